@@ -1,6 +1,6 @@
 IMAGE ?= localhost/requeen:$(shell sed -n 's/^appVersion: //p' charts/requeen/Chart.yaml)
 
-.PHONY: help demo test test-all bench lint image crds
+.PHONY: help demo test test-all bench lint image generate fuzz
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile
@@ -23,5 +23,8 @@ lint: ## Run the formatters' and linters' checks
 image: ## Build dist/requeen.tar, named IMAGE, without a container engine
 	@scripts/task image '$(IMAGE)'
 
-crds: ## Regenerate the CRDs from src/api
-	@scripts/task crds
+generate: ## Regenerate the CRDs, the API reference, config/default and the chart's files
+	@scripts/task generate
+
+fuzz: ## Fuzz each parser for FUZZ_SECONDS, or only FUZZ_PARSERS
+	@scripts/task fuzz

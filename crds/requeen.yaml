@@ -2,6 +2,10 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: replicationpolicies.requeen.dev
 spec:
   group: requeen.dev
@@ -1613,6 +1617,14 @@ spec:
                     nullable: true
                     type: array
                 type: object
+              recoveryPointObjective:
+                description: 'How old the recovery point may grow before the alert fires. Default: until an hour after the next cycle is due.'
+                maxLength: 32
+                nullable: true
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration such as 90s, 1h30m or 72h
+                  rule: self.matches('^(0|([0-9]*[.]?[0-9]+(ns|us|µs|ms|s|m|h))+)$')
               scanInterval:
                 description: 'How often continuous mode compares everything. In between it follows events. Default: 1m.'
                 maxLength: 32
@@ -2093,6 +2105,8 @@ spec:
             - message: initialPrimary must be the name of a site
               rule: self.sites.exists(s, s.name == self.initialPrimary)
           status:
+            default:
+              observedGeneration: -1
             description: A view of the sites' records, as the last step reported them, and of the cycle in progress.
             nullable: true
             properties:
@@ -2616,6 +2630,33 @@ spec:
                 description: The site that receives the copy.
                 nullable: true
                 type: string
+              totals:
+                description: Sums since the resource was created, from which the counters among the metrics are read.
+                nullable: true
+                properties:
+                  bytesCopied:
+                    default: 0
+                    description: Bytes copied by finished loads.
+                    format: uint64
+                    minimum: 0.0
+                    type: integer
+                  filesCopied:
+                    default: 0
+                    description: Files copied by finished loads.
+                    format: uint64
+                    minimum: 0.0
+                    type: integer
+                  steps:
+                    additionalProperties:
+                      additionalProperties:
+                        format: uint64
+                        minimum: 0.0
+                        type: integer
+                      type: object
+                    default: {}
+                    description: How many steps have ended, by step and then by reason.
+                    type: object
+                type: object
               unprotected:
                 description: Objects that the standby does not hold at their current version.
                 nullable: true
@@ -2656,6 +2697,10 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: failoverrequests.requeen.dev
 spec:
   group: requeen.dev
@@ -4967,6 +5012,8 @@ spec:
             - message: transactionGracePeriod cannot change, only hold and abort can; make another request
               rule: 'has(self.transactionGracePeriod) ? has(oldSelf.transactionGracePeriod) && self.transactionGracePeriod == oldSelf.transactionGracePeriod : !has(oldSelf.transactionGracePeriod)'
           status:
+            default:
+              observedGeneration: -1
             description: A view of the sites' records, as the last step reported them.
             nullable: true
             properties:
@@ -5382,6 +5429,10 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: forkliftjobs.requeen.dev
 spec:
   group: requeen.dev
@@ -7110,6 +7161,8 @@ spec:
             - message: verifyOnly cannot change, because partitions may be complete already; make another job
               rule: 'has(self.verifyOnly) ? has(oldSelf.verifyOnly) && self.verifyOnly == oldSelf.verifyOnly : !has(oldSelf.verifyOnly)'
           status:
+            default:
+              observedGeneration: -1
             description: The sum over all workers and attempts.
             nullable: true
             properties:

@@ -11,7 +11,6 @@ from benchmarks.servers import new_pair
 from cluster.install import Operator
 from cluster.kube import Applied, Namespace, kill, ready, resident_mib
 from harness.lab import Server
-from harness.metastore import Metastore
 from harness.site import Site
 
 MINUTES = 20
@@ -40,10 +39,8 @@ def disturb(minute: int, policy: Applied, east: Site, west: Site) -> str:
     if minute not in (8, 12):
         return ""
     site, service = (east, "metastore") if minute == 8 else (west, "s3")
-    for action in ("stop", "start"):
-        site.server.lab.script(action, site.server.name, service)
-    site.server.metastore = Metastore(site.server.host, site.server.metastore_port)
-    site.thrift = site.server.metastore.client
+    site.stop(service)
+    site.start(service)
     return f"{site.name}'s {service} was killed"
 
 

@@ -31,6 +31,10 @@ def run(*command: str | Path, stdin: str = "") -> str:
     return done.stdout
 
 
+def manifest(kind: str, name: str, /, **spec: Any) -> Json:
+    return {"apiVersion": "requeen.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
 class Namespace:
     """Enforces the restricted Pod Security level, unless told another."""
 
@@ -58,9 +62,12 @@ class Namespace:
         return Applied(self, policy.name)
 
     def request(self, name: str, policy: Policy, /, **spec: Any) -> "Applied":
-        kind = {"apiVersion": "requeen.dev/v1alpha1", "kind": "FailoverRequest"}
-        self.apply({**kind, "metadata": {"name": name}, "spec": {"policy": policy.name, **spec}})
+        self.apply(manifest("FailoverRequest", name, policy=policy.name, **spec))
         return Applied(self, name, "failoverrequest")
+
+    def lift(self, name: str, old: str, new: str, /, **spec: Any) -> "Applied":
+        self.apply(manifest("ForkLiftJob", name, **{"source": {"url": old}, "destinations": [{"url": new}], **spec}))
+        return Applied(self, name, "forkliftjob")
 
     def delete(self) -> None:
         self.kubectl("delete", "failoverrequests,replicationpolicies,forkliftjobs", "--all")
@@ -130,9 +137,9 @@ def ready(status: Json) -> Json:
     return condition(status, "Ready")
 
 
-def kill(pod: Json) -> None:
-    """kill -9 of the pod's process, as when a node runs out of memory."""
-    _tasks("kill", "--signal", "SIGKILL", _container(pod))
+def kill(pod: Json, signal: str = "SIGKILL") -> None:
+    """By default kill -9 of the pod's process, as when a node runs out of memory."""
+    _tasks("kill", "--signal", signal, _container(pod))
 
 
 def resident_mib(pod: Json) -> float:

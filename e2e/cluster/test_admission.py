@@ -187,7 +187,7 @@ def test_every_rule_has_a_case_above() -> None:
 
 def test_the_samples_and_their_good_neighbours_are_accepted(empty: Namespace) -> None:
     created = empty.kubectl("apply", "--dry-run=server", "-f", str(SAMPLES))
-    assert created.count("created") == len(list(SAMPLES.iterdir()))
+    assert created.count("created") == sum(len(list(yaml.safe_load_all(it.read_text()))) for it in SAMPLES.iterdir())
     empty.apply(
         sample("schedule", "@hourly"),
         sample("lockTimeout", "2s"),

@@ -50,6 +50,7 @@ def test_there_and_back_keeps_every_row(operator: Operator, namespace: Namespace
     assert operator.metrics(there) == {
         "requeen_failover_phase Completed": 1,
         "requeen_failover_ready": 1,
+        "requeen_failover_awaiting_approval": 0,
         "requeen_failover_event_id": done["failoverEventId"],
     }
     assert there.events("Succeeded") == ["there made site west the primary"]

@@ -12,13 +12,6 @@ from harness.redis import Store, make_certificates
 from harness.wait import eventually
 
 
-def lift(namespace: Namespace, name: str, old: Store, new: Store, **spec: Any) -> Applied:
-    spec = {"source": {"url": old.url}, "destinations": [{"url": new.url}], **spec}
-    kind = {"apiVersion": "requeen.dev/v1alpha1", "kind": "ForkLiftJob"}
-    namespace.apply({**kind, "metadata": {"name": name}, "spec": spec})
-    return Applied(namespace, name, "forkliftjob")
-
-
 def running(job: Applied, count: int) -> list[Json]:
     def read() -> list[Json]:
         pods = [pod for pod in job.children("pods") if pod["status"]["phase"] == "Running"]
@@ -36,7 +29,7 @@ def test_double_writes_survive_a_killed_worker_and_are_repaired(operator: Operat
     with Store("redis6") as old, Store("valkey9") as new:
         writer = DoubleWriter(old, new, keys=20_000)
         with writer:
-            job = lift(namespace, "copy", old, new, workers=2, maxPutsPerSecond=100)
+            job = namespace.lift("copy", old.url, new.url, workers=2, maxPutsPerSecond=100)
             victim, other = running(job, 2)
             status = job.wait(lambda status: status["keysWritten"] and status.get("secondsLeft"))
             assert (status["phase"], status["progress"]) == ("Copying", "0/16384")
@@ -56,13 +49,13 @@ def test_double_writes_survive_a_killed_worker_and_are_repaired(operator: Operat
 
         repair = {"verify": "Repair", "verifyOnly": True, "maxPutsPerSecond": 0}
         with writer:
-            status = ended(lift(namespace, "while-writing", old, new, **repair))
+            status = ended(namespace.lift("while-writing", old.url, new.url, **repair))
         assert (status["phase"], ready(status)["status"]) == ("Differs", "False")
         named = {finding["name"] for finding in status["differences"]["objects"]}
         assert {f"0/{key.decode()}" for key in writer.hot} <= named
         assert writer.online.items() <= new.strings().items()
 
-        status = ended(lift(namespace, "afterwards", old, new, workers=2, **repair))
+        status = ended(namespace.lift("afterwards", old.url, new.url, workers=2, **repair))
         assert (status["phase"], ready(status)["status"]) == ("Completed", "True")
         assert old.strings() == new.strings() == writer.log
 
@@ -73,7 +66,7 @@ def test_a_resume_and_a_retry_redo_only_what_is_not_completed(namespace: Namespa
         values = {b"{a}%d" % number: b"value" for number in range(20_000)} | {b"b": b"first"}
         assert (old.node_of("b"), old.node_of("a")) == tuple(old.nodes)
         old.fill(values)
-        job = lift(namespace, "copy", old, new, maxPutsPerSecond=50)
+        job = namespace.lift("copy", old.url, new.url, maxPutsPerSecond=50)
         job.wait(lambda status: status.get("completedPartitions"))
         job.patch(suspend=True)
         status = job.wait_for("Suspended")
@@ -113,7 +106,7 @@ def test_logins_work_and_show_nowhere_and_bad_input_says_why(
             source = {"url": old.url, "credentialsSecretRef": {"name": secret}}
             to = {"url": new.url, "credentialsSecretRef": {"name": "new"}, "tls": {"caSecretRef": {"name": "new"}}}
             pod = {"env": [{"name": "RUST_LOG", "value": "trace"}]}
-            return lift(namespace, name, old, new, source=source, destinations=[to], pod=pod, **spec)
+            return namespace.lift(name, old.url, new.url, source=source, destinations=[to], pod=pod, **spec)
 
         good = login("long-" * 20 + "name", "old", verify="Report")
         refused, absent = login("refused", "wrong", backoffLimit=0), login("absent", "absent")

@@ -8,7 +8,7 @@ from engines import iceberg
 from engines.buckets import LONGER, SHORTER, with_bucket
 from failover.steps import fail_over, force
 from harness.command import Run
-from harness.kills import sync_killed_at
+from harness.kills import killed_at
 from harness.pair import MakePair, Pair
 from harness.proxy import Verdict
 from harness.site import Site
@@ -80,7 +80,7 @@ def test_the_standby_is_at_a_whole_snapshot_after_a_kill_at_any_write(pair: Pair
     proxies = [pair.proxy_s3(pair.west), pair.proxy_metastore(pair.west)]
 
     seen, nth = set(), 1
-    while sync_killed_at(pair, proxies, lambda request: request.writes, nth, Verdict.FORWARD):
+    while killed_at("sync", pair, proxies, lambda request: request.writes, nth, Verdict.FORWARD):
         iceberg.audit(pair.west, "t")
         seen.add(tuple(iceberg.ids(pair.west, "t")))
         nth += 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pytest
 
 from failover.steps import FORCED, assert_roles, dump_files, fail_over, lost, promote, properties, role, writes_record
-from harness.kills import killed_at, sync_killed_at
+from harness.kills import killed_at
 from harness.pair import Pair
 from harness.proxy import Proxy, Verdict
 
@@ -78,7 +78,7 @@ def test_a_forced_failover_is_finished_and_undoes_half_a_copy(pair: Pair, part: 
     for epoch, nth in enumerate(moments(part), start=2):
         directory, store = pair.east.location("t"), [stores[pair.west]]
         pair.east.write(directory, {"b": b"2,b\n", "c": b"3,c\n"})
-        assert sync_killed_at(pair, store, lambda r: r.method == "PUT" and "/t/" in r.uri, 2, Verdict.HANG_UP)
+        assert killed_at("sync", pair, store, lambda r: r.method == "PUT" and "/t/" in r.uri, 2, Verdict.HANG_UP)
         with lost(pair, pair.east):
             killed = crash(f"{promote(pair.west)} --name at-{nth} {' '.join(FORCED)}", pair, store, nth)
         assert (role(pair.west), properties(pair.west)) == (("Primary", epoch), {})

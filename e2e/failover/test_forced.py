@@ -8,7 +8,7 @@ import pytest
 from failover.steps import FENCE, FORCED, assert_roles, fail_over, force, lost, properties, record, role, unchanged
 from harness.command import Run
 from harness.compare import snapshot
-from harness.kills import sync_killed_at
+from harness.kills import killed_at
 from harness.pair import MakePair, Pair
 from harness.proxy import Request, Verdict
 from harness.site import Site
@@ -65,7 +65,7 @@ def test_a_killed_load_is_undone_or_finished(make_pair: MakePair, moment: str) -
     old, new = change_everything(pair)
     counts, nth, finishes = MOMENTS[moment]
     proxies = [pair.proxy_s3(pair.west), pair.proxy_metastore(pair.west)]
-    assert sync_killed_at(pair, proxies, counts, nth, Verdict.HANG_UP)
+    assert killed_at("sync", pair, proxies, counts, nth, Verdict.HANG_UP)
     force(pair)
     assert versions(pair.west) == (new if finishes else old)
     pair.assert_no_leftovers()
@@ -86,7 +86,7 @@ def test_a_load_killed_at_any_write_leaves_each_table_at_a_whole_version(make_pa
         pair = make_pair()
         old, new = change_everything(pair)
         proxies = [pair.proxy_s3(pair.west), pair.proxy_metastore(pair.west)]
-        if not sync_killed_at(pair, proxies, lambda request: request.writes, nth, Verdict.FORWARD):
+        if not killed_at("sync", pair, proxies, lambda request: request.writes, nth, Verdict.FORWARD):
             break
         force(pair)
         assert versions(pair.west) in (old, new), f"killed at write {nth}"

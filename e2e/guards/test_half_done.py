@@ -3,7 +3,7 @@
 import pytest
 
 from harness.command import Run
-from harness.kills import sync_killed_at
+from harness.kills import killed_at
 from harness.pair import MakePair, Pair
 from harness.proxy import Request, Verdict, forward, s3_error
 from harness.transactions import Insert, create_transactional
@@ -140,7 +140,7 @@ def test_a_hive_4_load_killed_between_allocating_and_committing_a_write_id_is_fi
     def commits(request: Request) -> bool:
         return request.method == "commit_txn"
 
-    assert sync_killed_at(pair, [metastore], commits, 1, Verdict.HANG_UP)
+    assert killed_at("sync", pair, [metastore], commits, 1, Verdict.HANG_UP)
     assert "allocate_table_write_ids" in [request.method for request in metastore.requests]
     assert west.rows("t") == [(1, "a")]
     # The next load must not count on stopping at the same write id.

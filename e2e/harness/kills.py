@@ -9,17 +9,6 @@ from harness.pair import Pair
 from harness.proxy import Proxy, Request, Verdict, forward
 
 
-def sync_killed_at(
-    pair: Pair,
-    proxies: Sequence[Proxy],
-    counts: Callable[[Request], bool],
-    nth: int,
-    last: Verdict,
-    allowed: Collection[int] = (0,),
-) -> bool:
-    return killed_at("sync", pair, proxies, counts, nth, last, allowed)
-
-
 def killed_at(
     command: str,
     pair: Pair,

@@ -36,6 +36,7 @@ SERVERS: dict[str, tuple[int, int, tuple[str, ...]]] = {
     "west4": (4, 19030, COMPACTOR),
     "nolog3": (3, 19040, ("hive.metastore.transactional.event.listeners=",)),
     "doomed3": (3, 19050, ()),
+    "frail3": (3, 19060, ()),
     "old2": (2, 19220, ()),
 }
 

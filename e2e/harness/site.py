@@ -10,6 +10,7 @@ from hive_metastore import ttypes
 
 from harness.files import Files
 from harness.lab import Server
+from harness.metastore import Metastore
 
 # The characters that Hive escapes in a partition's directory name.
 ESCAPED = set("\"#%'*/:=?\\\x7f{[]^") | set(map(chr, range(1, 32)))
@@ -38,6 +39,16 @@ class Site:
     def kept(self, place: str) -> set[bytes]:
         """The contents of the files in `trash` or `quarantine`."""
         return set(self.files.contents(f"{self.state_dir}/{place}").values())
+
+    def stop(self, service: str) -> None:
+        """kill -9 of `s3` or `metastore`. Only for a server that no other test uses meanwhile."""
+        self.server.lab.script("stop", self.server.name, service)
+
+    def start(self, service: str) -> None:
+        self.server.lab.script("start", self.server.name, service)
+        if service == "metastore":
+            self.server.metastore = Metastore(self.server.host, self.server.metastore_port)
+            self.thrift = self.server.metastore.client
 
     def sql(self, *statements: str) -> list[tuple[Any, ...]]:
         return self.server.sql(f"use {self.database}", *statements)

@@ -1,6 +1,5 @@
 """Random DDL, writes, cycles and kills end in two equal sites. `REQUEEN_MODEL_SEEDS=100-399` runs other seeds."""
 
-import os
 import random
 import time
 
@@ -8,9 +7,10 @@ import pytest
 
 from continuous.following import following
 from harness.command import Result
-from harness.kills import sync_killed_at
+from harness.kills import killed_at
 from harness.pair import MakePair, Pair
 from harness.proxy import Verdict
+from harness.seeds import seeds
 from model.world import TABLES, World
 
 ROUNDS = 5
@@ -28,11 +28,6 @@ SETTINGS = [
 ]
 
 
-def seeds() -> range:
-    first, _, last = os.environ.get("REQUEEN_MODEL_SEEDS", "0-2").partition("-")
-    return range(int(first), int(last or first) + 1)
-
-
 def assert_only_open_writers_hold_tables_back(pair: Pair, world: World, cycle: Result) -> None:
     held = cycle.findings().keys()
     assert cycle.code == (3 if held else 0), cycle
@@ -45,7 +40,7 @@ def transactional(world: World) -> list[str]:
     return [name for name, kind in world.kinds.items() if kind in ("full", "insert-only")]
 
 
-@pytest.mark.parametrize("seed", seeds())
+@pytest.mark.parametrize("seed", seeds("REQUEEN_MODEL_SEEDS", "0-2"))
 def test_random_changes_cycles_and_kills_end_in_equal_sites(make_pair: MakePair, seed: int) -> None:
     east, west, store = SETTINGS[seed % len(SETTINGS)]
     pair = make_pair(east, west, ("s3", store))
@@ -72,7 +67,7 @@ def test_random_changes_cycles_and_kills_end_in_equal_sites(make_pair: MakePair,
                 nth = chance.randint(1, 40 if store == "s3" else 8)
                 last = chance.choice([Verdict.FORWARD, Verdict.HANG_UP])
                 print(f"sync, killed at write {nth}: {last.name}")
-                sync_killed_at(pair, proxies, lambda request: request.writes, nth, last, allowed=(0, 3))
+                killed_at("sync", pair, proxies, lambda request: request.writes, nth, last, allowed=(0, 3))
     finally:
         while world.writers:
             print(world.end_writer())
@@ -81,7 +76,7 @@ def test_random_changes_cycles_and_kills_end_in_equal_sites(make_pair: MakePair,
     assert_equal_and_at_rest(pair)
 
 
-@pytest.mark.parametrize("seed", seeds())
+@pytest.mark.parametrize("seed", seeds("REQUEEN_MODEL_SEEDS", "0-2"))
 def test_a_follower_of_random_changes_is_equal_at_each_recovery_point(make_pair: MakePair, seed: int) -> None:
     pair = make_pair("east3", *(("west4", ("s3", "s3")) if seed % 2 else ("west3", ("s3", "file"))))
     pair.policy.spec["tables"] = {"exclude": "out_.*"}

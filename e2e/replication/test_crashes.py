@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pytest
 
 from harness.compare import mapped
-from harness.kills import sync_killed_at
+from harness.kills import killed_at
 from harness.pair import MakePair, Pair
 from harness.proxy import Request, Verdict
 
@@ -38,7 +38,7 @@ def test_kills_at_any_moment_end_in_an_equal_standby(
         for kills in range(200):
             # The reach grows, so that a run gets through in the end.
             nth = chance.randint(1 + kills // 2, 3 + kills)
-            if not sync_killed_at(pair, proxies, counts, nth, chance.choice([Verdict.FORWARD, Verdict.HANG_UP])):
+            if not killed_at("sync", pair, proxies, counts, nth, chance.choice([Verdict.FORWARD, Verdict.HANG_UP])):
                 assert kills >= 5
                 return
             after_each()
@@ -72,7 +72,7 @@ def test_files_of_a_killed_load_go_when_the_primary_no_longer_has_them(pair: Pai
     east, west = pair.east, pair.west
     directory = east.create_table("t", {"f": b"1,a\n"})
     metastore = pair.proxy_metastore(west)
-    assert sync_killed_at(pair, [metastore], lambda call: call.method.startswith("create_table"), 1, Verdict.HANG_UP)
+    assert killed_at("sync", pair, [metastore], lambda call: call.method.startswith("create_table"), 1, Verdict.HANG_UP)
     copy = mapped(directory, east, west)
     assert west.files.names(copy) == ["f"]
 
@@ -99,7 +99,7 @@ def test_only_the_batches_in_flight_are_copied_again(make_pair: MakePair, partit
     copied: set[str] = set()
     for kills in itertools.count():
         store.requests.clear()
-        killed = sync_killed_at(pair, [store], is_copy, 700, Verdict.HANG_UP)
+        killed = killed_at("sync", pair, [store], is_copy, 700, Verdict.HANG_UP)
         now = {request.uri for request in store.requests if is_copy(request)}
         assert len(now & copied) <= FILES_IN_FLIGHT
         copied |= now

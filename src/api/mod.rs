@@ -1,5 +1,6 @@
 //! The custom resources: plain data that any layer may read.
 
+pub mod conditions;
 mod connection_rules;
 pub mod connections;
 mod crds;
@@ -17,6 +18,7 @@ pub mod pod;
 pub mod policy;
 mod policy_rules;
 pub mod policy_status;
+pub mod recovery_point;
 pub mod references;
 pub mod replication_state;
 pub mod schedule;
@@ -28,3 +30,5 @@ pub mod trash;
 pub mod units;
 
 pub use crds::crds;
+/// The resources' own scalars, so that the engines need not know Kubernetes.
+pub use k8s_openapi::apimachinery::pkg::{apis::meta::v1::Time, util::intstr::IntOrString};

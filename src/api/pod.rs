@@ -8,6 +8,9 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// On each Job and pod: the UID of the resource that it works for.
+pub const OWNER_LABEL: &str = "requeen.dev/owner-uid";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(transform = describe_only_own_fields)]

@@ -51,6 +51,10 @@ pub struct ReplicationPolicySpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(transform = rules::duration)]
     pub scan_interval: Option<DurationText>,
+    /// How old the recovery point may grow before the alert fires. Default: until an hour after the next cycle is due.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = rules::duration)]
+    pub recovery_point_objective: Option<DurationText>,
     /// The IANA time zone of `schedule`. Default: UTC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,

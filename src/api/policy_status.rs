@@ -4,6 +4,7 @@ use super::replication_state::{Changes, PolicyPhase, ProgressStatus, Replication
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// A view of the sites' records, as the last step reported them, and of the cycle in progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +31,9 @@ pub struct PolicyStatus {
     /// How far the running step is, when its pod answers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub progress: Option<ProgressStatus>,
+    /// Sums since the resource was created, from which the counters among the metrics are read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub totals: Option<Totals>,
     /// The operator's notes on the running or last cycle. Its fields may change between releases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cycle: Option<Cycle>,
@@ -44,6 +48,17 @@ impl PolicyStatus {
     pub fn running_step(&self) -> Option<&RunningStep> {
         self.cycle.as_ref()?.step.as_ref()
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Totals {
+    /// Files copied by finished loads.
+    pub files_copied: u64,
+    /// Bytes copied by finished loads.
+    pub bytes_copied: u64,
+    /// How many steps have ended, by step and then by reason.
+    pub steps: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -9,6 +9,15 @@ pub fn clip(text: &str, bytes: usize) -> String {
     }
 }
 
+/// Whether Kubernetes would take this for a resource's name. Any other text must not go into a request's path.
+pub fn is_resource_name(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    text.len() <= 253
+        && text.starts_with(is_plain)
+        && text.ends_with(is_plain)
+        && text.chars().all(|c| is_plain(c) || c == '-' || c == '.')
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

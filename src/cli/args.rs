@@ -1,11 +1,12 @@
 //! Commands and flags. The doc comments are the help text.
 
+use crate::api::failover::{FailoverMode, FailoverRequestSpec};
 use crate::api::units::DurationText;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
 
-const EXIT_CODES: &str = "\
+pub const EXIT_CODES: &str = "\
 Exit codes:
   0  done
   1  failed
@@ -13,14 +14,6 @@ Exit codes:
   3  done, but something is unprotected or differs
   4  the lock is held by someone else
   5  waiting for approval";
-
-/// Keeps a standby copy of a Hive database, metadata and files, at a second site, and fork-lifts key-value stores.
-#[derive(Parser)]
-#[command(name = "requeen", version, after_help = EXIT_CODES)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -70,13 +63,10 @@ pub enum Command {
     Trash(TrashCommand),
     /// Copy a live Voldemort, Redis or Valkey store, yielding to online writes
     Forklift(super::forklift::ForkLiftArgs),
-    /// Run the controllers
-    Operator(crate::operator::Options),
     /// Print the CustomResourceDefinitions
     Crds,
-    /// Run the step that the operator put in this pod's environment
-    #[command(hide = true)]
-    Worker,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -86,6 +76,18 @@ pub struct FailoverArgs {
     /// The site that is to become the primary; not needed with a FailoverRequest in the input
     #[arg(long, value_name = "SITE")]
     pub promote: Option<String>,
+    #[command(flatten)]
+    pub request: RequestFlags,
+    /// Run a FailoverRequest without its hooks, which need a cluster
+    #[arg(long)]
+    pub skip_hooks: bool,
+    /// Only tell what would be aborted and copied, and what stands in the way
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args, Default)]
+pub struct RequestFlags {
     /// The request's name, under which it runs once [default: the request in progress, else a new one]
     #[arg(long)]
     pub name: Option<String>,
@@ -110,12 +112,24 @@ pub struct FailoverArgs {
     /// How long the primary must stay unchanged before the cut [default: 2s]
     #[arg(long, value_name = "DURATION")]
     pub quiet_period: Option<String>,
-    /// Run a FailoverRequest without its hooks, which need a cluster
-    #[arg(long)]
-    pub skip_hooks: bool,
-    /// Only tell what would be aborted and copied, and what stands in the way
-    #[arg(long)]
-    pub dry_run: bool,
+}
+
+impl RequestFlags {
+    /// `spec`, and what these add to it.
+    pub fn onto(&self, spec: FailoverRequestSpec) -> FailoverRequestSpec {
+        let flag = |given: bool| given.then_some(true);
+        let period = |given: &Option<String>| given.clone().map(DurationText);
+        FailoverRequestSpec {
+            mode: self.forced.then_some(FailoverMode::Forced).or(spec.mode),
+            hold: flag(self.hold).or(spec.hold),
+            abort: flag(self.abort).or(spec.abort),
+            accept_data_loss: flag(self.accept_data_loss).or(spec.accept_data_loss),
+            expected_epoch: self.expected_epoch.or(spec.expected_epoch),
+            quiet_period: period(&self.quiet_period).or(spec.quiet_period),
+            transaction_grace_period: period(&self.transaction_grace_period).or(spec.transaction_grace_period),
+            ..spec
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -167,7 +181,7 @@ pub struct Wait {
     wait: Option<Option<Duration>>,
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     DurationText(text.to_owned()).parse()
 }
 

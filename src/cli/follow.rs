@@ -3,9 +3,9 @@
 use super::args::{CycleArgs, Format};
 use super::step::{Intent, prepare, stop_on_signal};
 use super::{logging, output, progress_bar, render};
-use crate::worker::report::{Outcome, Reason, Report};
-use crate::worker::step::Action;
-use crate::worker::{self, Interim, Progress};
+use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::step::Action;
+use crate::steps::{self, Interim, Progress};
 use indicatif::ProgressBar;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -24,7 +24,7 @@ pub fn run(CycleArgs { input, approve }: &CycleArgs) -> ExitCode {
         logging::for_terminal(bar.clone());
         let stop = stop_on_signal();
         let telling = tokio::spawn(tell(bar.clone(), progress.clone(), interim.clone(), input.output));
-        let report = worker::run(&step, &secrets, &progress, &interim, &stop).await;
+        let report = steps::run(&step, &secrets, &progress, &interim, &stop).await;
         telling.abort();
         let _ = telling.await;
         bar.finish_and_clear();

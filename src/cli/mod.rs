@@ -5,20 +5,24 @@ mod failover;
 mod follow;
 mod forklift;
 mod lock_run;
-mod logging;
+pub mod logging;
 mod manifest;
 mod output;
+pub mod plugin;
 mod progress_bar;
 mod render;
 mod step;
 
-use crate::worker::step::{Action, Restore};
-use args::{Cli, Command, LockCommand, LockSite, TrashArgs, TrashCommand};
-use clap::Parser;
+pub use args::{Command, EXIT_CODES};
+pub use step::stop_on_signal;
+
+use crate::steps::step::{Action, Restore};
+use args::{LockCommand, LockSite, TrashArgs, TrashCommand};
 use std::process::ExitCode;
 
-pub fn main() -> ExitCode {
-    match Cli::parse().command {
+/// `program` describes the whole command line, for completions.
+pub fn run(command: Command, program: fn() -> clap::Command) -> ExitCode {
+    match command {
         Command::Plan(input) => step::run(Action::Plan, &input, None),
         Command::Sync { args, follow: false } => step::run(Action::Sync, &args.input, args.approve),
         Command::Sync { args, follow: true } => follow::run(&args),
@@ -43,31 +47,22 @@ pub fn main() -> ExitCode {
             step::run(Action::Trash { site, restore: Some(Restore { entry, tables, into }) }, &input, None)
         }
         Command::Forklift(args) => forklift::run(&args),
-        Command::Operator(options) => {
-            logging::for_pod();
-            block_on(operate(options))
-        }
         Command::Crds => output::print(&crate::api::crds()),
-        Command::Worker => {
-            logging::for_pod();
-            crate::worker::pod::before_threads();
-            block_on(crate::worker::pod::main())
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut program(), "requeen", &mut script);
+            output::print(&String::from_utf8_lossy(&script))
         }
     }
 }
 
-async fn operate(options: crate::operator::Options) -> ExitCode {
-    match crate::operator::run(options).await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            output::print_error(&error.to_string());
-            ExitCode::FAILURE
-        }
-    }
+pub fn fail(error: impl std::fmt::Display) -> ExitCode {
+    output::print_error(&error.to_string());
+    ExitCode::FAILURE
 }
 
 /// Runs a command on a new runtime.
-fn block_on(command: impl Future<Output = ExitCode>) -> ExitCode {
+pub fn block_on(command: impl Future<Output = ExitCode>) -> ExitCode {
     match tokio::runtime::Runtime::new() {
         Ok(runtime) => {
             let code = runtime.block_on(command);
@@ -75,9 +70,6 @@ fn block_on(command: impl Future<Output = ExitCode>) -> ExitCode {
             runtime.shutdown_background();
             code
         }
-        Err(error) => {
-            output::print_error(&format!("cannot start threads: {error}"));
-            ExitCode::FAILURE
-        }
+        Err(error) => fail(format_args!("cannot start threads: {error}")),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::args::Format;
 use super::render;
-use crate::worker::report::{Outcome, Report};
+use crate::steps::report::{Outcome, Report};
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -12,16 +12,23 @@ pub fn print_report(report: &Report, format: Format) -> ExitCode {
     let printed = match format {
         Format::Json => to_json(report).map_err(io::Error::from).and_then(|json| write(&(json + "\n"))),
         Format::Table => {
-            let width = console::Term::stdout().size_checked().map(|(_, columns)| columns);
-            let mut sections = render::sections(report, width, jiff::Timestamp::now());
+            let mut sections = render::sections(report, width(), jiff::Timestamp::now());
             sections.extend((!failed).then(|| render::printable(&report.message)));
-            write(&sections.iter().map(|section| format!("{section}\n")).collect::<Vec<_>>().join("\n"))
+            write(&joined(&sections))
         }
     };
     if failed {
         print_error(&report.message);
     }
     exit_code(printed, report.outcome)
+}
+
+pub fn width() -> Option<u16> {
+    console::Term::stdout().size_checked().map(|(_, columns)| columns)
+}
+
+pub fn joined(sections: &[String]) -> String {
+    sections.iter().map(|section| format!("{section}\n")).collect::<Vec<_>>().join("\n")
 }
 
 /// The JSON of a failover or a fork-lift has the fields of its resource's status at the top level, `phase` among them.
@@ -40,14 +47,23 @@ fn to_json(report: &Report) -> serde_json::Result<String> {
 
 /// Prints a command's whole output and gives its exit code.
 pub fn print(text: &str) -> ExitCode {
-    exit_code(write(text), Outcome::Done)
+    print_with(text, Outcome::Done)
+}
+
+pub fn print_with(text: &str, outcome: Outcome) -> ExitCode {
+    exit_code(write(text), outcome)
+}
+
+/// For a person, beside the output.
+pub fn remark(text: &str) {
+    let _ = write!(io::stderr(), "{}", render::printable(text));
 }
 
 pub fn print_error(message: &str) {
-    let _ = writeln!(io::stderr(), "error: {}", render::printable(message));
+    remark(&format!("error: {message}\n"));
 }
 
-fn write(text: &str) -> io::Result<()> {
+pub fn write(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
     stdout.flush()

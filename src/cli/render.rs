@@ -1,15 +1,15 @@
 //! Lays a report out for a person.
 
+use crate::api::Time;
 use crate::api::failover_state::{FailoverPhase, FailoverState, StepTimes};
 use crate::api::forklift_state::ForkLiftState;
 use crate::api::plan::{Check, Plan};
 use crate::api::replication_state::{Changes, Findings, LockStatus, ReplicationState};
 use crate::api::trash::TrashEntry;
-use crate::worker::report::Report;
+use crate::steps::report::Report;
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use indicatif::{BinaryBytes, HumanCount};
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 /// Every part of the report but its message. Long cells wrap when a `width` is given.
 pub fn sections(report: &Report, width: Option<u16>, now: Timestamp) -> Vec<String> {
@@ -59,9 +59,9 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
-type Row = Vec<String>;
+pub type Row = Vec<String>;
 
-fn table(header: &[&str], rows: Vec<Row>, width: Option<u16>) -> String {
+pub fn table(header: &[&str], rows: Vec<Row>, width: Option<u16>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING);
     if !header.is_empty() {
@@ -143,7 +143,7 @@ fn forklift(state: &ForkLiftState) -> Vec<Row> {
     labelled(lines)
 }
 
-fn labelled(lines: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec<Row> {
+pub fn labelled(lines: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec<Row> {
     lines.into_iter().filter_map(|(label, value)| Some(vec![label.into(), value?])).collect()
 }
 

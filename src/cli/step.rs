@@ -4,10 +4,10 @@ use super::args::{Format, Input};
 use super::manifest::{self, Document, Policy};
 use super::progress_bar::Frame;
 use super::{logging, output, progress_bar};
-use crate::api::schedule;
-use crate::worker::report::{Outcome, Reason, Report};
-use crate::worker::step::{Action, Step};
-use crate::worker::{self, Progress, Secrets};
+use crate::api::{recovery_point, schedule};
+use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::step::{Action, Step};
+use crate::steps::{self, Progress, Secrets};
 use std::process::ExitCode;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -32,7 +32,7 @@ pub fn run_with(input: &Input, intent: impl FnOnce(&[Document]) -> Result<Intent
     };
     let progress = Progress::default();
     let watched = progress.clone();
-    let work = async |stop: &_| worker::run(&step, &secrets, &progress, &Default::default(), stop).await;
+    let work = async |stop: &_| steps::run(&step, &secrets, &progress, &Default::default(), stop).await;
     in_terminal(work, move || progress_bar::of_step(&watched.snapshot()), input.output)
 }
 
@@ -63,8 +63,9 @@ pub fn prepare(
     let documents = manifest::read(&input.files)?;
     let Intent { action, policy, approve } = intent(&documents)?;
     let policy = Policy::choose(&documents, policy.as_deref())?;
-    worker::check(&policy.spec)?;
+    steps::check(&policy.spec)?;
     schedule::check(&policy.spec)?;
+    recovery_point::check(&policy.spec)?;
     let (secrets, missing) = manifest::secrets(&documents, &policy)?;
     // These work with one site when the other's Secret was lost with it.
     let one_site = match &action {

@@ -4,6 +4,7 @@
 
 use super::ops::{Op, Wish};
 use super::protocol::{Move, Repair, next, repair};
+use crate::api::Time;
 use crate::api::failover::Hook;
 use crate::api::replication_state::LoadSummary;
 use crate::lock::Owner;
@@ -11,7 +12,6 @@ use crate::site::DumpNumber;
 use crate::site::claim::{End, Stage};
 use crate::site::record::{Position, Record, Role};
 use crate::testing::record;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 

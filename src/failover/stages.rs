@@ -4,6 +4,7 @@ use super::drain::{Attempt, Drain};
 use super::ops::Op;
 use super::repairs::remove_markers;
 use super::run::{Pause, Run};
+use crate::api::Time;
 use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverState, Loss};
 use crate::api::replication_state::Findings;
@@ -17,7 +18,6 @@ use crate::replication::{halves, roles, source_mark};
 use crate::site::claim::{End, Stage};
 use crate::site::record::{Position, Record};
 use futures::FutureExt;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use std::time::Duration;
 use tokio::time::{Instant, sleep};
 

@@ -16,6 +16,8 @@ pub use engine::{Share, lift};
 pub use needs::needs;
 pub use settings::Settings;
 pub use tally::Tally;
+#[cfg(any(test, feature = "fuzz"))]
+pub use {redis::fuzz::PARSER as REDIS, voldemort::fuzz::PARSER as VOLDEMORT};
 
 use crate::api::partitions::Partitions;
 use crate::fault::Result;

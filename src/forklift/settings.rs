@@ -1,11 +1,11 @@
 //! A ForkLiftJob's spec, checked.
 
 use super::pattern::Pattern;
+use crate::api::IntOrString;
 use crate::api::forklift::{EndSpec, ForkLiftJobSpec, Mode, Verify};
 use crate::api::partitions::Partitions;
 use crate::api::tls::TlsSpec;
 use crate::fault::{Result, invalid};
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 const MOST_DESTINATIONS: usize = 16;
 const MOST_AT_ONCE: u32 = 256;

@@ -3,6 +3,7 @@
 use super::client::{Call, Metastore, first, structs};
 use super::hints::{Hint, hints, parsed};
 use crate::fault::{Outcomes, Result};
+use crate::json;
 use crate::thrift::Struct;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
@@ -64,7 +65,7 @@ impl Metastore {
 }
 
 /// The outer `None` is an event that cannot be read.
-fn name_event(database: &str, event: &Struct) -> Option<Option<NameEvent>> {
+pub(super) fn name_event(database: &str, event: &Struct) -> Option<Option<NameEvent>> {
     let here = |name: &str| name.eq_ignore_ascii_case(database);
     let to = match event.text(3)? {
         "DROP_TABLE" if here(event.text(4)?) => None,
@@ -91,12 +92,12 @@ struct Subject {
 pub(super) fn message<T: DeserializeOwned>(event: &Struct) -> Option<T> {
     let (message, format) = (event.text(6)?, event.text(7).unwrap_or_default());
     if !format.starts_with("gzip") {
-        return serde_json::from_str(message).ok();
+        return json::parse(message.as_bytes());
     }
     let packed = BASE64_STANDARD.decode(message).ok()?;
     let mut plain = Vec::new();
     flate2::read::GzDecoder::new(&packed[..]).take(MAX_MESSAGE_BYTES).read_to_end(&mut plain).ok()?;
-    serde_json::from_slice(&plain).ok()
+    json::parse(&plain)
 }
 
 #[cfg(test)]

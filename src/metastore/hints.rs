@@ -6,7 +6,10 @@ use super::transactions::TxnId;
 use crate::thrift::Struct;
 use serde::Deserialize;
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Hive allows 256 characters.
+const LONGEST_NAME: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hint {
@@ -65,7 +68,10 @@ pub fn hints(database: &str, event: &Struct) -> Vec<Hint> {
 }
 
 fn understand(kind: &str, database: &str, table: Option<String>, message: &Message) -> Option<Vec<Hint>> {
-    let table = table.or_else(|| message.table_name.as_deref().map(str::to_lowercase));
+    // Each hint has a copy of it.
+    let table = table
+        .or_else(|| message.table_name.as_deref().map(str::to_lowercase))
+        .filter(|name| name.len() <= LONGEST_NAME);
     let partition = |name, is_gone| Some(Hint::Partition { table: table.clone()?, name, is_gone });
     let named = |json: &Option<String>| message.name(&texts(&parsed(json.as_ref()?)?, "1")?);
     match kind {
@@ -108,7 +114,10 @@ fn understand(kind: &str, database: &str, table: Option<String>, message: &Messa
 impl Message {
     fn keys(&self) -> Option<Vec<String>> {
         let table = parsed(self.table_obj_json.as_ref()?)?;
-        items(&table, "8")?.iter().map(|column| column["1"]["str"].as_str().map(str::to_owned)).collect()
+        let keys: Vec<_> =
+            items(&table, "8")?.iter().map(|column| column["1"]["str"].as_str()).collect::<Option<_>>()?;
+        // A key that repeats would multiply each partition's name.
+        (BTreeSet::from_iter(&keys).len() == keys.len()).then(|| keys.into_iter().map(str::to_owned).collect())
     }
 
     fn name(&self, values: &[String]) -> Option<String> {
@@ -118,7 +127,7 @@ impl Message {
 }
 
 pub(super) fn parsed(json: &str) -> Option<Value> {
-    serde_json::from_str(json).ok()
+    crate::json::parse(json.as_bytes())
 }
 
 /// A list begins with its items' type and number.
@@ -135,15 +144,9 @@ mod tests {
     use super::*;
 
     fn recorded(version: &str) -> Vec<(String, Vec<Hint>)> {
-        let file = format!("{}/src/metastore/recorded/hive-{version}.jsonl", env!("CARGO_MANIFEST_DIR"));
-        let read = |line: &str| {
-            let json: Value = serde_json::from_str(line).unwrap();
-            let fields = [(3, "eventType"), (4, "dbName"), (5, "tableName"), (6, "message"), (7, "messageFormat")];
-            let set = fields.iter().filter_map(|(id, name)| Some((*id, json[name].as_str()?)));
-            let event = set.fold(Struct::new(), |event, (id, text)| event.with(id, text));
-            (json["eventType"].as_str().unwrap().to_owned(), hints("sales", &event))
-        };
-        std::fs::read_to_string(file).unwrap().lines().map(read).collect()
+        let events =
+            crate::metastore::fuzz::recorded(version).into_iter().map(|fields| crate::metastore::fuzz::event(&fields));
+        events.map(|event| (event.text(3).unwrap().to_owned(), hints("sales", &event))).collect()
     }
 
     fn orders(name: &str, is_gone: bool) -> Hint {

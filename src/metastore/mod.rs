@@ -5,6 +5,8 @@ pub mod constraints;
 mod databases;
 pub mod events;
 mod functions;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod fuzz;
 pub mod hints;
 pub mod objects;
 mod partitions;

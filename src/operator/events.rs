@@ -1,6 +1,6 @@
 //! Kubernetes Events.
 
-use super::conditions::{Standing, Verdict};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::text::clip;
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::Client;

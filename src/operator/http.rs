@@ -1,23 +1,33 @@
-//! The operator's port: metrics, and a probe.
+//! The operator's port: metrics and probes.
 
-use crate::worker::pod::listen;
+use super::control::Context;
+use super::metrics::{self, Caches};
+use crate::worker::listen;
 use axum::http::{StatusCode, header::CONTENT_TYPE};
 use axum::{Router, routing::get};
-use prometheus::{Registry, TEXT_FORMAT, TextEncoder};
+use prometheus::TEXT_FORMAT;
+use std::future::ready;
+use std::sync::Arc;
 
-/// Each scrape fills a new registry, so a resource's series vanish with it.
-pub async fn serve(
-    port: u16,
-    fill: impl Fn(&Registry) -> prometheus::Result<()> + Clone + Send + Sync + 'static,
-) -> std::io::Result<()> {
+pub async fn serve(port: u16, context: Arc<Context>, caches: Caches) -> std::io::Result<()> {
+    let caches = Arc::new(caches);
+    let watched = caches.clone();
+    // A standby replica is ready too, or no rolling update would end.
+    let readiness = move || {
+        ready(match watched.are_filled() {
+            true => (StatusCode::OK, "ok\n"),
+            false => (StatusCode::SERVICE_UNAVAILABLE, "cannot list the resources yet; the log says why\n"),
+        })
+    };
     let scrape = move || {
-        let registry = Registry::new();
-        let text = fill(&registry).and_then(|()| TextEncoder::new().encode_to_string(&registry.gather()));
-        std::future::ready(match text {
+        ready(match metrics::text(&context, &caches) {
             Ok(text) => Ok(([(CONTENT_TYPE, TEXT_FORMAT)], text)),
             Err(error) => Err((StatusCode::INTERNAL_SERVER_ERROR, error.to_string())),
         })
     };
-    let router = Router::new().route("/metrics", get(scrape)).route("/healthz", get(async || "ok\n"));
+    let router = Router::new()
+        .route("/metrics", get(scrape))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(readiness));
     axum::serve(listen(port).await?, router).await
 }

@@ -1,8 +1,8 @@
 //! Reading a resource and writing its status, whatever its kind.
 
-use super::conditions::Verdict;
 use super::jobs::Owner;
 use super::{Error, events};
+use crate::api::conditions::Verdict;
 use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, Client, Resource, ResourceExt};
 use serde::Serialize;

@@ -29,3 +29,8 @@ impl Series<'_> {
         self.registry.register(Box::new(metric.clone())).map(|()| metric)
     }
 }
+
+/// A count as a gauge's value.
+pub fn signed(count: u64) -> i64 {
+    count.try_into().unwrap_or(i64::MAX)
+}

@@ -5,13 +5,13 @@ use super::focus::Focus;
 use super::load;
 use super::pair::{Pair, Target};
 use super::scan::{Purpose, Scan, scan_within};
+use crate::api::Time;
 use crate::api::replication_state::{Approval, DumpSummary, Finding, Findings, LoadSummary};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::site::record::{Position, Record};
 use crate::site::{DumpNumber, Home};
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 /// Findings in the site record and in status. The dump's directory has them all.
 const FINDINGS_SHOWN: usize = 50;

@@ -7,8 +7,6 @@ pub mod definition;
 mod dump;
 pub mod focus;
 pub mod follow;
-#[cfg(test)]
-mod format_tests;
 mod formats;
 pub mod halves;
 mod holds;
@@ -29,3 +27,12 @@ pub mod source_mark;
 pub mod status;
 pub mod tidy;
 pub mod trash;
+
+#[cfg(any(test, feature = "fuzz"))]
+pub mod stored {
+    pub use super::dump::{Batch, FileChange, Manifest, PartitionChange, Unprotected};
+    pub use super::formats::Survey;
+    pub use super::inventory::{Inventory, shard::Rows};
+    pub use super::load::journal::{FileReceipt, Journal, PartitionReceipt};
+    pub use super::trash::Kept;
+}

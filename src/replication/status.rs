@@ -2,6 +2,7 @@
 
 use super::check::Question;
 use super::policy::Policy;
+use crate::api::Time;
 use crate::api::plan::Check;
 use crate::api::replication_state::{LockCounts, LockStatus, ReplicationState};
 use crate::fault::{Kind, Result};
@@ -10,7 +11,6 @@ use crate::secrets::Secrets;
 use crate::site::record::{Position, Record, Role};
 use crate::site::{Home, SiteConfig};
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 /// Roles and epoch from any record, and the position from a standby's. It has no locks, since their age takes a request.
 pub fn state(record: &Record) -> ReplicationState {

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::io::Read;
 
+const MOST_VALUES: usize = 16_000_000;
+
 pub trait Format: Serialize + DeserializeOwned {
     const NAME: &'static str;
     const VERSION: u32;
@@ -33,12 +35,7 @@ pub fn encode<T: Format>(content: &T) -> Result<Bytes> {
     let failed = |error: &dyn std::fmt::Display| Kind::Format.because(format!("cannot write a {}: {error}", T::NAME));
     let json =
         serde_json::to_vec(&Labelled { format: T::NAME, version: T::VERSION, content }).map_err(|e| failed(&e))?;
-    if json.len() > MAX_OBJECT_BYTES {
-        return Err(failed(&format_args!(
-            "it exceeds {} MiB; split the database between policies",
-            MAX_OBJECT_BYTES >> 20
-        )));
-    }
+    fits(&json).map_err(|excess| failed(&format_args!("{excess}; split the database between policies")))?;
     if !T::GZIP {
         return Ok(json.into());
     }
@@ -61,11 +58,12 @@ pub fn decode<T: Format>(bytes: &[u8]) -> Result<T> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
         let mut plain = Vec::new();
         flate2::read::GzDecoder::new(bytes)
-            .take(MAX_OBJECT_BYTES as u64)
+            .take(MAX_OBJECT_BYTES as u64 + 1)
             .read_to_end(&mut plain)
             .map_err(|e| damaged(&e))?;
         json = plain.into();
     }
+    fits(&json).map_err(|excess| damaged(&excess))?;
     let label: Label = serde_json::from_slice(&json).map_err(|e| damaged(&e))?;
     if label.format != T::NAME {
         return Err(damaged(&format_args!("it says that it is a {}", label.format)));
@@ -79,6 +77,14 @@ pub fn decode<T: Format>(bytes: &[u8]) -> Result<T> {
         )));
     }
     serde_json::from_slice(&json).map_err(|e| damaged(&e))
+}
+
+/// Nothing is written that could not be read.
+fn fits(json: &[u8]) -> Result<(), String> {
+    match json.len() <= MAX_OBJECT_BYTES && crate::json::is_within(json, MOST_VALUES) {
+        true => Ok(()),
+        false => Err(format!("it exceeds {} MiB or {MOST_VALUES} values", MAX_OBJECT_BYTES >> 20)),
+    }
 }
 
 impl Storage {

@@ -4,8 +4,11 @@ use super::protocol::{Field, Head, Protocol, Unread};
 use super::value::{FieldId, Struct, Type, Value};
 
 pub const MAX_BYTES: usize = 256 << 20;
+/// A container counts twice.
 pub const MAX_VALUES: usize = 8_000_000;
 pub const MAX_DEPTH: usize = 32;
+/// Fields are kept in order, which costs the square of their number if they come backwards.
+const MAX_FIELDS: usize = 256;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
@@ -15,6 +18,8 @@ pub enum DecodeError {
     TooLarge,
     #[error("a message nested more than {MAX_DEPTH} deep")]
     TooDeep,
+    #[error("a struct of more than {MAX_FIELDS} fields")]
+    TooWide,
     #[error("a number that is too large for its type")]
     BadNumber,
     #[error("a message that ends early or late")]
@@ -77,6 +82,9 @@ impl Decoder {
         let kind = match self.open.last_mut() {
             None => return Err(DecodeError::WrongLength),
             Some(Open::Struct { next: Some(kind), .. }) => *kind,
+            Some(Open::Struct { fields, .. }) if fields.fields().len() > MAX_FIELDS => {
+                return Err(DecodeError::TooWide);
+            }
             Some(Open::Struct { id, next, .. }) => {
                 return match self.protocol.field(input, *id) {
                     Err(unread) => wait_or_fail(unread),
@@ -122,6 +130,8 @@ impl Decoder {
             return Err(DecodeError::TooDeep);
         }
         self.open.push(container);
+        // Its first allocation has room for more than it may come to hold.
+        self.values += 1;
         Ok(Step::Continue)
     }
 

@@ -6,6 +6,8 @@ mod connection;
 mod decode;
 mod dialer;
 mod frames;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod fuzz;
 mod http;
 mod message;
 mod protocol;

@@ -1,67 +1,100 @@
-//! The step that runs a share of a fork-lift.
+//! A fork-lift in a pod: the step that all workers of an attempt get, and the variables that go with it.
 
-use super::Secrets;
-use super::report::{Outcome, Reason, Report};
-use crate::api::forklift::{ForkLiftJobSpec, Verify};
-use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState};
-use crate::api::replication_state::Findings;
-use crate::api::text::clip;
-use crate::forklift::{Settings, lift};
-pub use crate::forklift::{Share, Tally};
-use tokio_util::sync::CancellationToken;
+use super::environment::{self, INDEX, STEP, SecretVariable};
+use crate::api::forklift::ForkLiftJobSpec;
+use crate::api::partitions::Partitions;
+use crate::steps::Secrets;
+use crate::steps::forklift::Share;
+use serde::{Deserialize, Serialize};
 
-pub async fn run(
-    spec: &ForkLiftJobSpec,
-    share: &Share,
-    secrets: &Secrets,
-    tally: &Tally,
-    stop: &CancellationToken,
-) -> Report {
-    match async { lift(&Settings::new(spec)?, share, secrets, tally, stop).await }.await {
-        Ok(()) => judge(spec, tally.snapshot(), stop.is_cancelled()),
-        Err(fault) => refusal(fault.into()),
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ForkLiftStep {
+    version: u32,
+    /// Its name tells this step from a policy's.
+    forklift: ForkLiftJobSpec,
+    /// What earlier attempts completed.
+    done: Partitions,
+    workers: u32,
+}
+
+impl ForkLiftStep {
+    pub fn new(spec: ForkLiftJobSpec, done: Partitions, workers: u32) -> Self {
+        Self { version: VERSION, forklift: ForkLiftJobSpec { pod: None, ..spec }, done, workers }
+    }
+
+    pub fn secret_variables(&self) -> Vec<SecretVariable> {
+        let mut variables = Vec::new();
+        for (index, (field, end)) in self.forklift.ends().enumerate() {
+            variables.extend(crate::forklift::needs(&field, end).into_iter().map(|need| SecretVariable {
+                name: format!("REQUEEN_END_{index}_{}", need.key.to_uppercase().replace('.', "_")),
+                need,
+            }));
+        }
+        variables
     }
 }
 
-/// For a fork-lift that wrote nothing.
-pub fn refusal(report: Report) -> Report {
-    Report { forklift: Some(ForkLiftState { phase: ForkLiftPhase::Failed, ..Default::default() }), ..report }
+pub(super) fn is_given(variable: impl Fn(&str) -> Option<String>) -> bool {
+    let step = variable(STEP).and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
+    step.is_some_and(|step| step.get("forklift").is_some())
 }
 
-/// What a fork-lift that has ended in `state` comes to.
-pub fn judge(spec: &ForkLiftJobSpec, state: ForkLiftState, was_stopped: bool) -> Report {
-    let first = |findings: &Option<Findings>| {
-        let first = findings.as_ref().and_then(|findings| findings.objects.first());
-        first.map(|first| format!("{}: {}", first.name, first.reason)).unwrap_or_default()
-    };
-    let (keys, partitions) = (state.keys, state.completed_partitions.len());
-    let report = match &state.differences {
-        _ if !state.failed_partitions.is_empty() => {
-            let reason = if was_stopped { Reason::Interrupted } else { Reason::PartitionsFailed };
-            let failed = clip(&state.failed_partitions.to_string(), 400);
-            Report::new(
-                Outcome::Failed,
-                reason,
-                format!("partitions {failed} must be run again ({})", first(&state.failures)),
-            )
+pub(super) fn read(variable: impl Fn(&str) -> Option<String>) -> Result<(ForkLiftJobSpec, Share, Secrets), String> {
+    let step: ForkLiftStep = environment::decode(&variable, VERSION)?;
+    let index = environment::require(&variable, INDEX)?.parse().ok().filter(|index| *index < step.workers);
+    let index = index.ok_or_else(|| format!("{INDEX} is not a number below {}", step.workers))?;
+    let secrets = environment::secrets(&variable, step.secret_variables())?;
+    Ok((step.forklift, Share { done: step.done, index, workers: step.workers }, secrets))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secrets::{PASSWORD, USERNAME};
+    use serde_json::{from_value, json};
+
+    fn step() -> ForkLiftStep {
+        let tls = json!({"caSecretRef": {"name": "ca"}, "certificateSecretRef": {"name": "own"}});
+        let spec = json!({
+            "source": {"url": "redis://old", "credentialsSecretRef": {"name": "old"}},
+            "destinations": [{"url": "rediss://new", "credentialsSecretRef": {"name": "new"}, "tls": tls}],
+            "keyPattern": "$(REQUEEN_END_0_PASSWORD)",
+        });
+        ForkLiftStep::new(from_value(spec).unwrap(), "0-9".parse().unwrap(), 3)
+    }
+
+    fn read_with(step: &ForkLiftStep, index: &str, unset: &str) -> Result<(ForkLiftJobSpec, Share, Secrets), String> {
+        let text = environment::encode(step);
+        assert!(!text.contains('$') && is_given(|_| Some(text.clone())));
+        read(|name| match name {
+            STEP => Some(text.clone()),
+            INDEX => Some(index.into()),
+            _ => (name != unset).then(|| name.into()),
+        })
+    }
+
+    #[test]
+    fn a_worker_gets_its_share_and_each_ends_own_keys() {
+        let (spec, share, secrets) = read_with(&step(), "2", "REQUEEN_END_0_USERNAME").unwrap();
+        assert_eq!((spec, share), (step().forklift, Share { done: step().done, index: 2, workers: 3 }));
+        assert_eq!(secrets.get("old", USERNAME), None);
+        assert_eq!(secrets.get("old", PASSWORD), Some("REQUEEN_END_0_PASSWORD"));
+        assert_eq!(secrets.get("new", USERNAME), Some("REQUEEN_END_1_USERNAME"));
+        assert_eq!(secrets.get("ca", "ca.crt"), Some("REQUEEN_END_1_CA_CRT"));
+        assert_eq!(secrets.get("own", "tls.key"), Some("REQUEEN_END_1_TLS_KEY"));
+    }
+
+    #[test]
+    fn a_wrong_index_a_missing_password_or_a_newer_step_is_refused() {
+        for (result, expected) in [
+            (read_with(&step(), "3", ""), "below 3"),
+            (read_with(&step(), "", ""), "below 3"),
+            (read_with(&step(), "0", "REQUEEN_END_1_PASSWORD"), "REQUEEN_END_1_PASSWORD is not set"),
+            (read_with(&ForkLiftStep { version: 2, ..step() }, "0", ""), "has version 2"),
+        ] {
+            assert!(result.err().unwrap().contains(expected), "{expected}");
         }
-        Some(Findings { count, .. }) => Report::new(
-            Outcome::Incomplete,
-            Reason::Differs,
-            format!("{count} key(s) differ, such as {}", first(&state.differences)),
-        ),
-        None => {
-            let message = match spec.verify.unwrap_or_default() {
-                Verify::None => {
-                    format!("copied {partitions} partition(s) with {} key(s), without verifying them", keys.read)
-                }
-                _ => format!("{partitions} partition(s) are equal, after {} repair(s)", keys.repaired),
-            };
-            let unread = state.unread_nodes.as_ref().map(|nodes| {
-                format!("; {} source node(s) did not answer, so what only they have was not seen", nodes.count)
-            });
-            Report::new(Outcome::Done, Reason::Succeeded, message + &unread.unwrap_or_default())
-        }
-    };
-    Report { forklift: Some(state), ..report }
+    }
 }

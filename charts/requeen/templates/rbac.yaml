@@ -1,15 +1,18 @@
+{{- $name := include "requeen.name" . -}}
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: {{ include "requeen.name" . }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "requeen.labels" . | nindent 4 }}
+metadata: {{- include "requeen.metadata" . | nindent 2 }}
+{{- range $namespace := .Values.namespaces | default (list "") }}
+{{- $kind := empty $namespace | ternary "ClusterRole" "Role" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
+kind: {{ $kind }}
 metadata:
-  name: {{ include "requeen.name" . }}
-  labels: {{- include "requeen.labels" . | nindent 4 }}
+  name: {{ $name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "requeen.labels" $ | nindent 4 }}
 rules:
   # Reads our resources, and writes their status, never their spec.
   - apiGroups: [requeen.dev]
@@ -38,22 +41,38 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  {{- if not $namespace }}
   # This namespace's UID tells this cluster's lock holders from another's.
   - apiGroups: [""]
     resources: [namespaces]
     resourceNames: [kube-system]
     verbs: [get]
+  {{- end }}
+---
+{{ include "requeen.binding" (dict "root" $ "kind" $kind "name" $name "namespace" $namespace) }}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
+kind: Role
 metadata:
-  name: {{ include "requeen.name" . }}
+  name: {{ $name }}-leader
+  namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "requeen.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ include "requeen.name" . }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "requeen.name" . }}
-    namespace: {{ .Release.Namespace | quote }}
+rules:
+  # Chooses the replica that acts. The right to create cannot be tied to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [{{ $name }}]
+    verbs: [get, update]
+  {{- if .Values.namespaces }}
+  # This namespace's UID tells this installation's lock holders from another's.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [{{ .Release.Namespace | quote }}]
+    verbs: [get]
+  {{- end }}
+---
+{{ include "requeen.binding" (dict "root" . "kind" "Role" "name" (print $name "-leader") "namespace" .Release.Namespace) }}

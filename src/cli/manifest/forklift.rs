@@ -4,7 +4,7 @@ use super::document::Document;
 use super::policy::{is_ours, resource};
 use super::secret::fulfil;
 use crate::api::forklift::ForkLiftJobSpec;
-use crate::worker::Secrets;
+use crate::steps::Secrets;
 
 const KIND: &str = "ForkLiftJob";
 

@@ -5,6 +5,8 @@
 // The protocol
 mod batch;
 mod connection;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod fuzz;
 mod limits;
 mod reply;
 mod resp;

@@ -46,6 +46,15 @@ impl Frames {
     }
 }
 
+/// From the number before a message. `None` at the end of a stream.
+pub fn length(announced: i32) -> Result<Option<usize>> {
+    match usize::try_from(announced) {
+        _ if announced == END_OF_STREAM => Ok(None),
+        Ok(length) if length <= LARGEST_MESSAGE => Ok(Some(length)),
+        _ => Err(Kind::Refused.because(format!("a message is above the limit of {} MiB", LARGEST_MESSAGE >> 20))),
+    }
+}
+
 pub struct Connection {
     server: Arc<str>,
     stream: TcpStream,
@@ -97,7 +106,7 @@ impl Connection {
 
     async fn receive<R: Reply>(&mut self, silence: Duration) -> Result<Option<R>> {
         let Some(frame) = self.frame(silence).await? else { return Ok(None) };
-        let reply = R::decode(frame).map_err(|error| lost(&self.server, error))?;
+        let reply = R::read(frame).map_err(|error| lost(&self.server, error))?;
         let Some(failure) = reply.failure() else { return Ok(Some(reply)) };
         let words = excerpt(&String::from_utf8_lossy(&failure.message));
         Err(lost(&self.server, format_args!("it answers with error {}, {words}", failure.code)))
@@ -105,14 +114,8 @@ impl Connection {
 
     async fn frame(&mut self, silence: Duration) -> Result<Option<Bytes>> {
         self.fill(4, silence).await?;
-        let length = self.input.get_i32();
-        if length == END_OF_STREAM {
-            return Ok(None);
-        }
-        let Some(length) = usize::try_from(length).ok().filter(|length| *length <= LARGEST_MESSAGE) else {
-            let (server, most) = (&self.server, LARGEST_MESSAGE >> 20);
-            return Err(Kind::Refused.because(format!("{server}: a message is above the limit of {most} MiB")));
-        };
+        let announced = length(self.input.get_i32()).map_err(|fault| fault.within(&self.server))?;
+        let Some(length) = announced else { return Ok(None) };
         self.fill(length, SILENCE).await?;
         Ok(Some(self.input.split_to(length).freeze()))
     }

@@ -1,6 +1,7 @@
 //! A store's definition in `stores.xml`, and whether two stores read the same bytes alike.
 
 use super::ring::{Routing, ZoneId};
+use crate::json;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -74,7 +75,7 @@ struct Compression {
 
 impl Definitions {
     pub fn parse(xml: &str) -> Result<Self, String> {
-        quick_xml::de::from_str(xml).map_err(|error| error.to_string())
+        super::xml::parse(xml)
     }
 
     /// Views hold no data, and are left out.
@@ -127,8 +128,8 @@ impl Serializer {
     /// By version. Spacing and the order of a JSON object's fields mean nothing.
     fn meanings(&self) -> BTreeMap<&str, Value> {
         let meaning = |text: &str| {
-            let json = serde_json::from_str(text).or_else(|_| serde_json::from_str(&text.replace('\'', "\"")));
-            json.unwrap_or_else(|_| Value::from([text.trim()]))
+            let json = json::parse(text.as_bytes()).or_else(|| json::parse(text.replace('\'', "\"").as_bytes()));
+            json.unwrap_or_else(|| Value::from([text.trim()]))
         };
         self.schemas.iter().map(|schema| (schema.version.as_deref().unwrap_or("0"), meaning(&schema.text))).collect()
     }

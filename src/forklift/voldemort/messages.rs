@@ -2,6 +2,7 @@
 //!
 //! They are proto2: a required field is written even when it is zero or empty, or the server hangs up.
 
+use super::shape::Shape;
 use bytes::Bytes;
 use prost::Message;
 
@@ -144,7 +145,14 @@ impl AdminRequest {
 }
 
 pub trait Reply: Message + Default {
+    const SHAPE: Shape;
+
     fn failure(&self) -> Option<&Failure>;
+
+    fn read(frame: Bytes) -> Result<Self, String> {
+        Self::SHAPE.check(&frame)?;
+        Self::decode(frame).map_err(|error| error.to_string())
+    }
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -194,8 +202,10 @@ pub struct Fetched {
 }
 
 macro_rules! replies {
-    ($($reply:ty),*) => {$(
+    ($($reply:ty: $shape:expr,)*) => {$(
         impl Reply for $reply {
+            const SHAPE: Shape = $shape;
+
             fn failure(&self) -> Option<&Failure> {
                 self.failure.as_ref()
             }
@@ -203,7 +213,17 @@ macro_rules! replies {
     )*};
 }
 
-replies!(Got, GotAll, Deleted, Updated, Fetched);
+const FLAT: Shape = Shape(&[]);
+const VERSIONED: Shape = Shape(&[(2, Shape(&[(1, FLAT)]))]);
+const KEYED: Shape = Shape(&[(2, VERSIONED)]);
+
+replies! {
+    Got: Shape(&[(1, VERSIONED)]),
+    GotAll: Shape(&[(1, KEYED)]),
+    Deleted: FLAT,
+    Updated: FLAT,
+    Fetched: Shape(&[(1, KEYED)]),
+}
 
 #[cfg(test)]
 mod tests {

@@ -2,7 +2,11 @@
 
 // The protocol
 mod connection;
+#[cfg(any(test, feature = "fuzz"))]
+pub mod fuzz;
 mod messages;
+mod shape;
+mod xml;
 
 // Pure rules
 mod copy;

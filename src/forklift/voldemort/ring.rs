@@ -64,7 +64,7 @@ fn hash(key: &[u8]) -> i32 {
 
 impl Ring {
     pub fn parse(xml: &str) -> Result<Self, String> {
-        let cluster: ClusterXml = quick_xml::de::from_str(xml).map_err(|error| error.to_string())?;
+        let cluster: ClusterXml = super::xml::parse(xml)?;
         let (mut servers, mut owners) = (BTreeMap::new(), BTreeMap::new());
         for server in cluster.server {
             for text in server.partitions.split(',').map(str::trim).filter(|text| !text.is_empty()) {

@@ -1,15 +1,15 @@
 //! From a request, its status, its Job and the time, to its next status. Does no I/O.
 
-use super::ending::{Ending, HELD, Next};
+use super::ending::{Ending, Next};
 use super::request::Request;
+use crate::api::conditions::{Activity, HELD, PROGRESSING, Standing, Verdict};
 use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverPhase, FailoverState};
 use crate::api::failover_status::{FailoverStatus, RunningJob};
 use crate::api::replication_state::ProgressStatus;
 use crate::api::text::clip;
-use crate::operator::conditions::{Activity, PROGRESSING, Standing, Verdict};
 use crate::operator::jobs::{Blocker, Obstacle, Worker, job_name};
-use crate::worker::report::Report;
+use crate::steps::report::Report;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 

@@ -1,9 +1,9 @@
 //! What the end of a step means for its request.
 
+use crate::api::conditions::{HELD, Standing, Verdict};
 use crate::api::failover::{FailoverRequestSpec, Hook};
 use crate::api::failover_state::FailoverPhase;
-use crate::operator::conditions::{Standing, Verdict};
-use crate::worker::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Reason, Report};
 
 pub struct Ending {
     pub phase: FailoverPhase,
@@ -65,5 +65,3 @@ impl Ending {
         }
     }
 }
-
-pub const HELD: &str = "Held";

@@ -5,7 +5,7 @@ use crate::api::failover_status::FailoverStatus;
 use crate::api::pod::WorkerPod;
 use crate::api::policy::ReplicationPolicySpec;
 use crate::operator::jobs::HookJob;
-use crate::worker::step::{Action, Failover, HookResult, Step};
+use crate::steps::step::{Action, Failover, HookResult, Step};
 
 pub struct Blueprint<'a> {
     pub name: &'a str,

@@ -3,27 +3,27 @@
 mod decide;
 mod ending;
 mod job;
-mod metrics;
+pub mod metrics;
 mod request;
 #[cfg(test)]
 mod tests;
 
 use super::Error;
-use super::control::{self, AFTER_ERROR, Context};
-use super::jobs::{self, Jobs, Owner, Worker};
+use super::control::{self, AFTER_ERROR, Context, Running, Scope};
+use super::jobs::{Jobs, Owner, Worker};
+use super::metrics::Cache;
 use super::resource::Live;
 use crate::api::failover::{FailoverRequest, FailoverRequestSpec};
 use crate::api::failover_status::FailoverStatus;
 use crate::api::policy::{APPROVE, ReplicationPolicy, ReplicationPolicySpec};
-use crate::worker;
+use crate::steps;
 use decide::decide;
 use jiff::{SignedDuration, Timestamp};
+use kube::ResourceExt;
 use kube::core::DeserializeGuard;
 use kube::runtime::controller::{Action, Controller};
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::watcher;
-use kube::{Api, ResourceExt};
-use metrics::Metrics;
 use request::{Policy, Request};
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,10 +38,10 @@ const WHILE_BLOCKED: Duration = Duration::from_secs(5);
 const HANDOVER: SignedDuration = SignedDuration::from_secs(45);
 
 /// There is no finalizer: deleting a request asks nothing of the sites, which may be gone.
-pub fn controller(context: Arc<Context>) -> (impl Future<Output = ()>, Metrics) {
-    let client = context.client.clone();
-    let controller = Controller::new(Api::<Watched>::all(client.clone()), watcher::Config::default());
-    let (requests, metrics) = (controller.store(), Metrics::new(controller.store()));
+pub fn controller(context: &Arc<Context>, scope: &Scope, cache: &mut Cache<Watched>) -> Running {
+    let controller = Controller::new(scope.api::<Watched>(&context.client), watcher::Config::default());
+    let requests = controller.store();
+    cache.add(requests.clone());
     let waiting_for = move |policy: DeserializeGuard<ReplicationPolicy>| {
         let is_open = |request: &FailoverRequest| {
             (request.namespace(), &request.spec.policy) == (policy.namespace(), &policy.name_any())
@@ -50,8 +50,8 @@ pub fn controller(context: Arc<Context>) -> (impl Future<Output = ()>, Metrics) 
         let open = requests.state().into_iter().filter(|request| request.0.as_ref().is_ok_and(is_open));
         open.map(|request| ObjectRef::from_obj(&*request)).collect::<Vec<_>>()
     };
-    let controller = controller.watches(Api::all(client.clone()), watcher::Config::default(), waiting_for);
-    (control::run(controller, client, move |request| reconcile(request, context.clone())), metrics)
+    let controller = controller.watches(scope.api(&context.client), watcher::Config::default(), waiting_for);
+    control::run(controller, context, scope, reconcile)
 }
 
 /// As for a policy, a Job is written to status before the next pass creates it.
@@ -97,7 +97,7 @@ async fn read(context: &Context, namespace: &str, live: &Live) -> Result<Request
         Ok(Policy {
             uid: policy.uid(),
             generation: policy.generation(),
-            spec: policy.spec().and_then(|spec: ReplicationPolicySpec| worker::check(&spec).map(|()| spec)),
+            spec: policy.spec().and_then(|spec: ReplicationPolicySpec| steps::check(&spec).map(|()| spec)),
             status: policy.status()?,
         })
     };
@@ -134,9 +134,7 @@ async fn ensure_worker(
                 Some(hook) => hook.build(owner, &running.name),
                 None => {
                     let mut step = blueprint.step(status);
-                    step.dead_holders =
-                        jobs::dead_holders(&context.client, &workers.cluster, jobs.pods(), &status.locks, policy)
-                            .await?;
+                    step.dead_holders = jobs.dead_holders(&workers.cluster, &status.locks, policy).await?;
                     workers.job(owner, &running.name, step)
                 }
             };

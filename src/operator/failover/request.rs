@@ -1,11 +1,11 @@
 //! A request and its policy as they were observed, and whether a Job can be started for them.
 
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::FailoverRequestSpec;
 use crate::api::failover_state::FailoverPhase;
 use crate::api::failover_status::Inputs;
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::PolicyStatus;
-use crate::operator::conditions::{Standing, Verdict};
 
 pub struct Request {
     pub name: String,

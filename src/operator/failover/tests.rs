@@ -3,15 +3,15 @@
 use super::decide::decide;
 use super::job::Blueprint;
 use super::request::{Policy, Request};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::{FailoverMode, FailoverRequestSpec, Hook};
 use crate::api::failover_state::FailoverPhase::{self, *};
 use crate::api::failover_state::FailoverState;
 use crate::api::failover_status::FailoverStatus;
 use crate::api::replication_state::ProgressStatus;
-use crate::operator::conditions::{Standing, Verdict};
 use crate::operator::jobs::{Blocker, Obstacle, Worker};
-use crate::worker::report::{Outcome, Reason, Report};
-use crate::worker::step::{Action, Failover, HookResult};
+use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::step::{Action, Failover, HookResult};
 use jiff::{SignedDuration, Timestamp};
 
 struct World {

@@ -1,15 +1,15 @@
 //! From a job, its status, its workers and the time, to its next status. Does no I/O.
 
 use super::totals;
+use crate::api::conditions::{Activity, PROGRESSING, SUSPENDED, Standing, Verdict};
 use crate::api::forklift::ForkLiftJobSpec;
 use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState};
 use crate::api::forklift_status::{Attempt, Failure, ForkLiftStatus};
 use crate::api::partitions::{Partition, Partitions};
 use crate::forklift::Settings;
-use crate::operator::conditions::{Activity, PROGRESSING, Standing, Verdict};
 use crate::operator::jobs::{Obstacle, Worker, indexed_job_name};
-use crate::worker::forklift::judge;
-use crate::worker::report::Outcome;
+use crate::steps::forklift::judge;
+use crate::steps::report::Outcome;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
@@ -209,7 +209,7 @@ impl Draft<'_> {
         let checked = match &self.lift.checked {
             Err(why) => return self.rest(ForkLiftPhase::Failed, Verdict::new(Standing::Stalled, "InvalidSpec", why)),
             Ok(checked) if checked.spec.suspend == Some(true) => {
-                let verdict = Verdict::new(Standing::NotReady, "Suspended", "spec.suspend is true");
+                let verdict = Verdict::new(Standing::NotReady, SUSPENDED, "spec.suspend is true");
                 return self.rest(ForkLiftPhase::Suspended, verdict);
             }
             Ok(checked) => checked,

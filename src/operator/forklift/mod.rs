@@ -1,26 +1,26 @@
 //! The ForkLiftJob controller: observe, decide, write status, stop or tidy up.
 
 mod decide;
-mod metrics;
+pub mod metrics;
 #[cfg(test)]
 mod tests;
 mod totals;
 
 use super::Error;
-use super::control::{self, AFTER_ERROR, Context};
+use super::control::{self, AFTER_ERROR, Context, Running, Scope};
 use super::jobs::{IndexedJob, Jobs, Owner, Worker};
+use super::metrics::Cache;
 use super::resource::Live;
 use crate::api::forklift::{ForkLiftJob, ForkLiftJobSpec};
 use crate::api::forklift_state::ForkLiftState;
 use crate::api::forklift_status::ForkLiftStatus;
-use crate::worker::pod::forklift::ForkLiftStep;
+use crate::worker::forklift::ForkLiftStep;
 use decide::{Checked, Lift, decide, wants_progress};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use kube::ResourceExt;
 use kube::core::DeserializeGuard;
 use kube::runtime::controller::{Action, Controller};
 use kube::runtime::watcher;
-use kube::{Api, ResourceExt};
-use metrics::Metrics;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,11 +31,10 @@ const WHILE_RUNNING: Duration = Duration::from_secs(2);
 const PROGRESS_BYTES: usize = 1 << 20;
 
 /// There is no finalizer: deleting a job deletes its pods, and leaves what they copied.
-pub fn controller(context: Arc<Context>) -> (impl Future<Output = ()>, Metrics) {
-    let client = context.client.clone();
-    let controller = Controller::new(Api::<Watched>::all(client.clone()), watcher::Config::default());
-    let metrics = Metrics::new(controller.store());
-    (control::run(controller, client, move |job| reconcile(job, context.clone())), metrics)
+pub fn controller(context: &Arc<Context>, scope: &Scope, cache: &mut Cache<Watched>) -> Running {
+    let controller = Controller::new(scope.api::<Watched>(&context.client), watcher::Config::default());
+    cache.add(controller.store());
+    control::run(controller, context, scope, reconcile)
 }
 
 /// As for a policy, a Job is written to status before the next pass creates it.

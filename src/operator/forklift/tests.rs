@@ -1,11 +1,11 @@
 use super::decide::{Checked, Lift, decide, wants_progress};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::forklift_state::ForkLiftPhase::{self, *};
 use crate::api::forklift_state::ForkLiftState;
 use crate::api::forklift_status::ForkLiftStatus;
 use crate::fault::{Kind, invalid};
-use crate::operator::conditions::{Standing, Verdict};
 use crate::operator::jobs::{Blocker, Obstacle, Worker};
-use crate::worker::forklift::{judge, refusal};
+use crate::steps::forklift::{judge, refusal};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value, json};
 

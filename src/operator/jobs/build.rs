@@ -1,11 +1,11 @@
 //! Builds the Job for a step.
 
 use super::holder::Holder;
-use crate::api::pod::WorkerPod;
+use crate::api::pod::{OWNER_LABEL, WorkerPod};
 use crate::secrets::{Need, Origin};
-use crate::worker::pod::environment::{self, SecretVariable};
-use crate::worker::pod::{PROGRESS_PORT, TERMINATION_LOG};
-use crate::worker::step::Step;
+use crate::steps::step::Step;
+use crate::worker::environment::{self, SecretVariable};
+use crate::worker::{PROGRESS_PORT, TERMINATION_LOG};
 use k8s_openapi::api::batch::v1::{Job, JobSpec};
 use k8s_openapi::api::core::v1::{
     Capabilities, ConfigMapKeySelector, Container, ContainerPort, EnvVar, EnvVarSource, KeyToPath, ObjectFieldSelector,
@@ -20,7 +20,6 @@ use std::collections::BTreeMap;
 
 pub const CONTAINER: &str = "worker";
 pub const WORKER_SELECTOR: &str = "app.kubernetes.io/name=requeen,app.kubernetes.io/component=worker";
-const OWNER_LABEL: &str = "requeen.dev/owner-uid";
 /// The longest label value, and so the longest name of a Job.
 pub(super) const LABEL_BYTES: usize = 63;
 
@@ -222,7 +221,7 @@ pub(super) fn field_variable(name: &str, path: &str) -> EnvVar {
 mod tests {
     use super::*;
     use crate::api::policy::ReplicationPolicySpec;
-    use crate::worker::step::Action;
+    use crate::steps::step::Action;
     use serde_json::{Value, json};
 
     fn template(pod: Value) -> Value {

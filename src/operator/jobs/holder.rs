@@ -3,12 +3,14 @@
 //! A holder's name says which pod it is. The operator therefore needs no memory: it can look the pod up after its own
 //! restart, and after the pod, the Job or the resource was deleted.
 
+use super::Jobs;
 use super::build::CONTAINER;
 use super::view::container_state;
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::replication_state::LockStatus;
+use crate::api::text::is_resource_name;
 use k8s_openapi::api::core::v1::Pod;
-use kube::{Api, Client};
+use kube::Api;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
@@ -30,11 +32,11 @@ impl fmt::Display for Holder<'_> {
 }
 
 impl<'a> Holder<'a> {
-    /// `None` for a terminal's process or another cluster's pod, about which nothing can be known here.
-    fn in_cluster(cluster: &str, owner: &'a str) -> Option<Self> {
-        let is_name = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
+    /// `None` for a terminal's process or another cluster's pod, about which nothing can be known here. Also for a pod
+    /// of another namespace: the name comes from a site, and must not make the operator look there.
+    fn within(cluster: &str, here: &str, owner: &'a str) -> Option<Self> {
         match owner.split('/').collect::<Vec<_>>()[..] {
-            ["pod", theirs, namespace, pod, uid] if theirs == cluster && is_name(namespace) && is_name(pod) => {
+            ["pod", theirs, namespace, pod, uid] if theirs == cluster && namespace == here && is_resource_name(pod) => {
                 Some(Self { cluster: theirs, namespace, pod, uid })
             }
             _ => None,
@@ -47,29 +49,31 @@ impl<'a> Holder<'a> {
     }
 }
 
-/// Of the resource's own `pods`, and of the owners of the `locks` that were last reported, those that are dead.
-pub async fn dead_holders(
-    client: &Client,
-    cluster: &str,
-    pods: &[Pod],
-    locks: &[LockStatus],
-    policy: &ReplicationPolicySpec,
-) -> kube::Result<Vec<String>> {
-    let lock_timeout = policy.lock_timeout.as_ref().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_LOCK_TIMEOUT);
-    let name = |pod: &Pod| {
-        let meta = &pod.metadata;
-        let (namespace, pod, uid) = (meta.namespace.as_ref()?, meta.name.as_ref()?, meta.uid.as_ref()?);
-        Some(Holder { cluster, namespace, pod, uid }.to_string())
-    };
-    let mut dead: BTreeSet<String> = pods.iter().filter(|pod| has_terminated(pod)).filter_map(name).collect();
-    for lock in locks {
-        let Some(holder) = Holder::in_cluster(cluster, &lock.owner) else { continue };
-        let pod = Api::<Pod>::namespaced(client.clone(), holder.namespace).get_opt(holder.pod).await?;
-        if holder.is_dead(pod.as_ref(), Duration::from_secs(lock.age_seconds) > lock_timeout) {
-            dead.insert(lock.owner.clone());
+impl Jobs {
+    /// Of the resource's own pods, and of the owners of the `locks` that were last reported, those that are dead.
+    pub async fn dead_holders(
+        &self,
+        cluster: &str,
+        locks: &[LockStatus],
+        policy: &ReplicationPolicySpec,
+    ) -> kube::Result<Vec<String>> {
+        let lock_timeout =
+            policy.lock_timeout.as_ref().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_LOCK_TIMEOUT);
+        let name = |pod: &Pod| {
+            let meta = &pod.metadata;
+            let (namespace, pod, uid) = (meta.namespace.as_ref()?, meta.name.as_ref()?, meta.uid.as_ref()?);
+            Some(Holder { cluster, namespace, pod, uid }.to_string())
+        };
+        let mut dead: BTreeSet<String> = self.pods.iter().filter(|pod| has_terminated(pod)).filter_map(name).collect();
+        for lock in locks {
+            let Some(holder) = Holder::within(cluster, &self.namespace, &lock.owner) else { continue };
+            let pod = Api::<Pod>::namespaced(self.client.clone(), holder.namespace).get_opt(holder.pod).await?;
+            if holder.is_dead(pod.as_ref(), Duration::from_secs(lock.age_seconds) > lock_timeout) {
+                dead.insert(lock.owner.clone());
+            }
         }
+        Ok(dead.into_iter().collect())
     }
-    Ok(dead.into_iter().collect())
 }
 
 fn has_terminated(pod: &Pod) -> bool {
@@ -84,10 +88,12 @@ mod tests {
     const HOLDER: Holder = Holder { cluster: "c1", namespace: "data", pod: "sales-load-1", uid: "u1" };
 
     #[test]
-    fn only_this_clusters_pods_are_judged() {
-        assert_eq!(Holder::in_cluster("c1", &HOLDER.to_string()), Some(HOLDER));
-        for owner in ["pod/c2/data/sales-load-1/u1", "laptop:4242", "pod/c1/../p/u1", "pod/c1/data//u1"] {
-            assert_eq!(Holder::in_cluster("c1", owner), None, "{owner}");
+    fn only_this_namespaces_pods_are_judged() {
+        assert_eq!(Holder::within("c1", "data", &HOLDER.to_string()), Some(HOLDER));
+        for owner in
+            ["pod/c2/data/sales-load-1/u1", "laptop:4242", "pod/c1/other/p/u1", "pod/c1/data/../u1", "pod/c1/data//u1"]
+        {
+            assert_eq!(Holder::within("c1", "data", owner), None, "{owner}");
         }
     }
 

@@ -4,7 +4,7 @@ use super::Jobs;
 use super::build::{self, LABEL_BYTES, Owner, Workers};
 use super::view::{self, Blocker, Obstacle, Worker};
 use crate::api::pod::WorkerPod;
-use crate::worker::pod::environment::{self, SecretVariable};
+use crate::worker::environment::{self, SecretVariable};
 use futures::{StreamExt, TryStreamExt};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::batch::v1::Job;

@@ -9,7 +9,6 @@ mod shared;
 mod view;
 
 pub use build::{Owner, WORKER_SELECTOR, Workers, job_name, short_digest};
-pub use holder::dead_holders;
 pub use hook::HookJob;
 pub use indexed::{IndexedJob, indexed_job_name};
 pub use progress::ProgressReader;
@@ -38,10 +37,6 @@ impl Jobs {
         let jobs = Api::namespaced(client.clone(), &owner.namespace).list(&selector).await?.items;
         let pods = Api::namespaced(client.clone(), &owner.namespace).list(&selector).await?.items;
         Ok(Self { client: client.clone(), namespace: owner.namespace.clone(), jobs, pods })
-    }
-
-    pub fn pods(&self) -> &[Pod] {
-        &self.pods
     }
 
     pub fn has_busy_pod(&self) -> bool {

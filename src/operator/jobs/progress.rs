@@ -1,6 +1,6 @@
 //! Asks a running worker how far it is.
 
-use crate::worker::pod::{PROGRESS_PATH, PROGRESS_PORT};
+use crate::worker::{PROGRESS_PATH, PROGRESS_PORT};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty, Limited};
 use hyper_util::client::legacy::Client;

@@ -4,8 +4,8 @@ use super::Jobs;
 use super::build::{self, Owner, Workers};
 use super::indexed::{by_index, index_variable, make_indexed};
 use super::view::Worker;
-use crate::worker::pod::environment::HOLDER;
-use crate::worker::step::Step;
+use crate::steps::step::Step;
+use crate::worker::environment::HOLDER;
 use jiff::Timestamp;
 
 /// After these, what is left of a worker's share falls to the load.

@@ -2,7 +2,7 @@
 
 use super::build::CONTAINER;
 use super::hook::HOOK_LABEL;
-use crate::worker::report::{REPORT_VERSION, Report};
+use crate::steps::report::{REPORT_VERSION, Report};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{Container, ContainerState, ContainerStateTerminated, Event, Pod};
 use kube::ResourceExt;
@@ -177,7 +177,7 @@ fn explain(reason: &Option<String>, message: &Option<String>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::worker::report::{Outcome, Reason};
+    use crate::steps::report::{Outcome, Reason};
     use serde_json::{Value, from_value, json};
 
     fn with_state(state: Value) -> Worker {

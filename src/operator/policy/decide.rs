@@ -1,19 +1,19 @@
 //! From a policy, its status, its worker and the time, to its next status. Does no I/O.
 
 use super::ending::{Ending, Next};
-use super::failovers::{FAILOVER_READY, Failovers};
-use super::sharing;
+use super::failovers::Failovers;
+use super::{sharing, totals};
+use crate::api::conditions::{Activity, FAILOVER_READY, PROGRESSING, SUSPENDED, Standing, Verdict, condition, find};
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::{Cycle, PolicyStatus, Request, RunningStep, Task};
+use crate::api::recovery_point;
 use crate::api::replication_state::{PolicyPhase, ReplicationState};
 use crate::api::schedule::{Schedule, is_continuous};
-use crate::operator::conditions::{Activity, PROGRESSING, Standing, Verdict, condition, find};
 use crate::operator::jobs::{Blocker, Obstacle, Worker, indexed_job_name, job_name};
-use crate::worker::pod::{PROGRESS_PORT, Sighting};
+use crate::worker::{PROGRESS_PORT, Sighting};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-pub const SUSPENDED: &str = "Suspended";
 /// A ready policy stays so while an autoscaler may be adding a node.
 const SCHEDULING_GRACE: SignedDuration = SignedDuration::from_mins(3);
 /// Seconds of lag from which a follower's progress is shown. Below that it would only be noise.
@@ -39,6 +39,7 @@ pub struct Timing {
 
 impl Timing {
     pub fn of(spec: &ReplicationPolicySpec) -> Result<Self, String> {
+        recovery_point::check(spec)?;
         Ok(Self {
             schedule: Schedule::of(spec)?,
             suspended: spec.suspend == Some(true),
@@ -80,6 +81,7 @@ pub fn decide(policy: &Policy, old: &PolicyStatus, worker: Option<&Worker>, hear
     };
     if let Some((step, worker)) = old.running_step().zip(worker) {
         draft.follow(step, worker, heard);
+        totals::add(&mut draft.status, old, step.action, worker);
     }
     draft.learn_of_failover();
     draft.start_if_due();

@@ -1,9 +1,9 @@
 //! What the end of a step means for its policy.
 
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::policy_status::{Cycle, Task};
 use crate::api::replication_state::{Findings, PolicyPhase};
-use crate::operator::conditions::{Standing, Verdict};
-use crate::worker::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Reason, Report};
 use jiff::SignedDuration;
 
 /// Files that never stop changing must not keep cycles running back to back.

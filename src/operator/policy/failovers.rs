@@ -1,13 +1,12 @@
 //! What a policy learns from its FailoverRequests, and whether it is ready for another.
 
+use crate::api::conditions::{PROGRESSING, SUSPENDED, Standing, Verdict};
 use crate::api::failover::FailoverRequest;
 use crate::api::failover_state::FailoverPhase;
 use crate::api::replication_state::{Findings, ReplicationState};
-use crate::operator::conditions::{PROGRESSING, Standing, Verdict};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::ResourceExt;
 
-pub const FAILOVER_READY: &str = "FailoverReady";
 const CYCLE_FAILED: &str = "CycleFailed";
 
 #[derive(Default)]
@@ -72,7 +71,7 @@ impl Failovers {
             _ if cycles.standing == Standing::Ready => None,
             "Unprotected" | "FailoverInProgress" => None,
             // These say nothing of the last cycle.
-            PROGRESSING | super::decide::SUSPENDED => before
+            PROGRESSING | SUSPENDED => before
                 .filter(|before| before.reason == CYCLE_FAILED)
                 .map(|before| (CYCLE_FAILED, before.message.clone())),
             reason => Some((CYCLE_FAILED, format!("{reason}: {}", cycles.message))),

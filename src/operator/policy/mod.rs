@@ -3,20 +3,22 @@
 mod decide;
 mod ending;
 mod failovers;
-mod metrics;
+pub mod metrics;
 mod sharing;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 use super::Error;
-use super::control::{self, AFTER_ERROR, Context};
+use super::control::{self, AFTER_ERROR, Context, Running, Scope};
 use super::failover;
-use super::jobs::{self, Jobs, Owner, Worker};
+use super::jobs::{Jobs, Owner, Worker};
+use super::metrics::Cache;
 use super::resource::Live;
 use crate::api::policy::{APPROVE, ReplicationPolicy, ReplicationPolicySpec, SYNC_NOW};
 use crate::api::policy_status::{PolicyStatus, Request, Task};
-use crate::worker::pod::Sighting;
-use crate::worker::{self, step, step::Step};
+use crate::steps::{self, step, step::Step};
+use crate::worker::Sighting;
 use decide::{Heard, Policy, Timing, decide};
 use failovers::Failovers;
 use kube::api::ListParams;
@@ -25,36 +27,33 @@ use kube::runtime::controller::{Action, Controller};
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::watcher;
 use kube::{Api, ResourceExt};
-use metrics::Metrics;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// One policy that cannot be parsed must not stop the watch of the others.
-type Watched = DeserializeGuard<ReplicationPolicy>;
+pub type Watched = DeserializeGuard<ReplicationPolicy>;
 
 /// The Job's changes wake the controller too. Progress, and why a pod cannot start, have to be asked for.
 const WHILE_RUNNING: Duration = Duration::from_secs(5);
 
 /// There is no finalizer: deleting a policy asks nothing of the sites.
-pub fn controller(context: Arc<Context>) -> (impl Future<Output = ()>, Metrics) {
-    let client = context.client.clone();
+pub fn controller(context: &Arc<Context>, scope: &Scope, cache: &mut Cache<Watched>) -> Running {
     let policy_of = |request: failover::Watched| {
         let request = request.0.ok()?;
         Some(ObjectRef::new(&request.spec.policy).within(&request.namespace()?))
     };
-    let controller = Controller::new(Api::<Watched>::all(client.clone()), watcher::Config::default()).watches(
-        Api::all(client.clone()),
+    let controller = Controller::new(scope.api::<Watched>(&context.client), watcher::Config::default()).watches(
+        scope.api(&context.client),
         watcher::Config::default(),
         policy_of,
     );
-    let metrics = Metrics::new(controller.store());
-    let counted = metrics.clone();
-    (control::run(controller, client, move |policy| reconcile(policy, context.clone(), counted.clone())), metrics)
+    cache.add(controller.store());
+    control::run(controller, context, scope, reconcile)
 }
 
 /// A step is written to status before its Job is created, by the next pass. So after a crash at any point, a Job's
 /// report is never taken to answer a request that came after the Job began.
-async fn reconcile(watched: Arc<Watched>, context: Arc<Context>, metrics: Metrics) -> Result<Action, Error> {
+async fn reconcile(watched: Arc<Watched>, context: Arc<Context>) -> Result<Action, Error> {
     let (client, namespace) = (&context.client, watched.namespace().unwrap_or_default());
     let Some(mut live) = Live::get::<ReplicationPolicy>(client, &namespace, &watched.name_any()).await? else {
         return Ok(Action::await_change());
@@ -70,11 +69,8 @@ async fn reconcile(watched: Arc<Watched>, context: Arc<Context>, metrics: Metric
     let heard = listen(&context, worker.as_ref(), &sharers.unwrap_or_default(), &old).await;
     let decision = decide(&policy, &old, worker.as_ref(), heard, control::this_second());
 
-    if decision.status != old {
-        if !live.write_status(&decision.status).await? {
-            return Ok(Action::requeue(AFTER_ERROR));
-        }
-        metrics.count(&owner.reference.uid, [&old, &decision.status], worker.as_ref());
+    if decision.status != old && !live.write_status(&decision.status).await? {
+        return Ok(Action::requeue(AFTER_ERROR));
     }
     if let Some(verdict) = &decision.event {
         live.publish(verdict).await;
@@ -91,7 +87,7 @@ async fn reconcile(watched: Arc<Watched>, context: Arc<Context>, metrics: Metric
 /// What deciding needs, and the spec if it is valid.
 fn read(live: &Live, failovers: Failovers) -> (Policy, Option<ReplicationPolicySpec>) {
     let valid = live.spec().and_then(|spec: ReplicationPolicySpec| {
-        worker::check(&spec)?;
+        steps::check(&spec)?;
         Ok((Timing::of(&spec)?, spec))
     });
     let (timing, spec) = match valid {
@@ -136,8 +132,7 @@ async fn ensure_worker(
                 Task::Load => step::Action::Load,
                 Task::Follow => step::Action::Follow,
             };
-            let mut dead_holders =
-                jobs::dead_holders(&context.client, &workers.cluster, jobs.pods(), &status.state.locks, &spec).await?;
+            let mut dead_holders = jobs.dead_holders(&workers.cluster, &status.state.locks, &spec).await?;
             dead_holders
                 .extend(status.cycle.iter().flat_map(|cycle| &cycle.copy_job).map(|job| workers.group(owner, job)));
             let step = Step { approve: policy.request.approve.clone(), dead_holders, ..Step::new(action, spec) };

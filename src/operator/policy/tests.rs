@@ -4,12 +4,12 @@ mod continuous;
 
 use super::decide::{Heard, Policy, Timing, decide};
 use super::failovers::{Ended, Failovers};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::{PolicyStatus, Request, Task};
 use crate::api::replication_state::{Approval, Finding, Findings, OPEN_WRITER, PolicyPhase, ReplicationState};
-use crate::operator::conditions::{Standing, Verdict};
 use crate::operator::jobs::{Blocker, Obstacle, Worker};
-use crate::worker::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Reason, Report};
 use jiff::{SignedDuration, Timestamp};
 
 struct World {
@@ -391,4 +391,21 @@ fn the_new_roles_outlast_an_older_cycle_and_cycles_that_fail() {
     world.report(Task::Dump, failed());
     let state = &world.status.state;
     assert_eq!((state.primary.as_deref(), state.epoch, &state.last_load), (Some("west"), Some(2), &None));
+}
+
+#[test]
+fn totals_count_each_step_and_each_load_once() {
+    let mut copying = loaded();
+    copying.state.last_load.as_mut().unwrap().changes.bytes_copied = 70;
+    let mut world = World::new(Some("* * * * *"));
+    world.cycle(done(), copying.clone());
+    world.now += SignedDuration::from_mins(1);
+    world.pass(None);
+    world.cycle(copying.clone(), copying);
+    world.now += SignedDuration::from_mins(1);
+    world.pass(None);
+    world.pass(Some(Worker::Lost("killed".into())));
+    let steps = serde_json::json!({"dump": {"Succeeded": 2, "WorkerLost": 1}, "load": {"Succeeded": 2}});
+    let expected = serde_json::json!({"filesCopied": 0, "bytesCopied": 70, "steps": steps});
+    assert_eq!(serde_json::json!(world.status.totals), expected);
 }

@@ -74,8 +74,8 @@ pub fn is_older(then: Timestamp, now: Timestamp, limit: Duration) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::api::Time;
     use crate::api::replication_state::LoadSummary;
-    use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
     fn position(loaded: u64, pending: Option<u64>, dumps: u64) -> Position {
         let time = Time(Timestamp::UNIX_EPOCH);

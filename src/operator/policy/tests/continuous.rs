@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::api::replication_state::Following;
-use crate::worker::pod::Sighting;
+use crate::worker::Sighting;
 
 const RUNNING: Option<Worker> = Some(Worker::Running { address: None });
 

@@ -1,0 +1,69 @@
+# Only the leader serves a resource's series. last_over_time bridges a change of leader, which would restart each `for`.
+groups:
+  - name: requeen
+    rules:
+      - alert: RequeenRecoveryPointStale
+        expr: |
+          time() > max by (namespace, name) (last_over_time(requeen_policy_stale_after_timestamp_seconds[2m]))
+        labels: {severity: critical}
+        annotations:
+          summary: "The recovery point of {{ $labels.namespace }}/{{ $labels.name }} is overdue"
+          runbook_url: "docs/alerts.md#requeenrecoverypointstale"
+      - alert: RequeenUnprotectedObjects
+        expr: |
+          max by (namespace, name) (last_over_time(requeen_policy_unprotected_objects[2m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The standby of {{ $labels.namespace }}/{{ $labels.name }} lacks {{ $value }} object(s)"
+          runbook_url: "docs/alerts.md#requeenunprotectedobjects"
+      - alert: RequeenAwaitingApproval
+        expr: |
+          max by (namespace, name) (last_over_time(requeen_policy_awaiting_approval[2m])) > 0
+          or max by (namespace, name) (last_over_time(requeen_failover_awaiting_approval[2m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has stopped, and waits for approval"
+          runbook_url: "docs/alerts.md#requeenawaitingapproval"
+      - alert: RequeenPolicyNotReady
+        expr: |
+          max by (namespace, name) (last_over_time(requeen_policy_ready[2m])) == 0
+          unless max by (namespace, name) (last_over_time(requeen_policy_unprotected_objects[2m])) > 0
+          unless max by (namespace, name) (last_over_time(requeen_policy_awaiting_approval[2m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The policy {{ $labels.namespace }}/{{ $labels.name }} is not ready"
+          runbook_url: "docs/alerts.md#requeenpolicynotready"
+      - alert: RequeenFailoverStuck
+        expr: |
+          max by (namespace, name) (last_over_time(requeen_failover_phase{phase!~"Completed|RolledBack|Failed"}[2m]))
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The failover {{ $labels.namespace }}/{{ $labels.name }} has not ended"
+          runbook_url: "docs/alerts.md#requeenfailoverstuck"
+      - alert: RequeenLockStuck
+        expr: |
+          max by (namespace, name) (last_over_time(requeen_policy_oldest_lock_age_seconds[2m])) > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A lock of {{ $labels.namespace }}/{{ $labels.name }} has a silent holder"
+          runbook_url: "docs/alerts.md#requeenlockstuck"
+      - alert: RequeenForkLiftFailed
+        expr: |
+          max by (namespace, name) (last_over_time(requeen_forklift_phase{phase=~"Failed|Differs"}[2m]))
+        labels: {severity: warning}
+        annotations:
+          summary: "The destinations of {{ $labels.namespace }}/{{ $labels.name }} are not fit for the cut-over"
+          runbook_url: "docs/alerts.md#requeenforkliftfailed"
+      - alert: RequeenOperatorAbsent
+        expr: |
+          absent(requeen_operator_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No Requeen operator leads, so no cycle starts and no other alert can fire"
+          runbook_url: "docs/alerts.md#requeenoperatorabsent"

@@ -1,0 +1,21 @@
+# Moves a database from Hive 2 or 3 to a strict Hive 4. It runs once, and then on request. A failover ends the move.
+apiVersion: requeen.dev/v1alpha1
+kind: ReplicationPolicy
+metadata: {name: legacy}
+spec:
+  database: legacy
+  initialPrimary: east
+  migration: {owner: hive}
+  sites:
+    - name: east
+      metastore: {uris: ["thrift://hms.east:9083"]}
+      warehouse: s3a://east/managed
+      externalWarehouse: s3a://east/external
+      replicationDir: s3a://east/requeen
+      s3: {endpoint: "http://s3.east:9000", credentialsSecretRef: {name: east-s3}}
+    - name: west
+      metastore: {uris: ["thrift://hms.west:9083"]}
+      warehouse: s3a://west/managed
+      externalWarehouse: s3a://west/external
+      replicationDir: s3a://west/requeen
+      s3: {endpoint: "http://s3.west:9000", credentialsSecretRef: {name: west-s3}}

@@ -1,0 +1,122 @@
+//! Lays resources out, as the command line does its reports.
+
+use super::cluster::Cluster;
+use super::resource::{ALL, Resource};
+use crate::api::conditions::{FAILOVER_READY, PROGRESSING, Standing, find};
+use crate::api::replication_state::ReplicationState;
+use crate::cli::args::Format;
+use crate::cli::{output, render};
+use crate::fault::Result;
+use crate::steps::report::{Outcome, Reason, Report};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use std::process::ExitCode;
+
+pub fn print(resource: &Resource, format: Format) -> ExitCode {
+    print_as(resource, format, resource.outcome(Timestamp::now()))
+}
+
+pub fn print_as(resource: &Resource, format: Format, outcome: Outcome) -> ExitCode {
+    let text = match format {
+        Format::Json => format!("{:#}\n", to_json(resource)),
+        Format::Table => describe(resource),
+    };
+    output::print_with(&text, outcome)
+}
+
+pub async fn list(cluster: &Cluster, everywhere: bool, format: Format) -> Result<ExitCode> {
+    let mut all = Vec::new();
+    for sort in ALL {
+        all.extend(cluster.list(sort, everywhere).await?);
+    }
+    let header = ["NAMESPACE", "NAME", "READY", "PHASE", "REASON", "RECOVERY POINT"];
+    Ok(output::print(&match format {
+        Format::Json => format!("{:#}\n", Value::from_iter(all.iter().map(to_json))),
+        Format::Table => render::table(&header, all.iter().map(row).collect(), None) + "\n",
+    }))
+}
+
+fn row(resource: &Resource) -> render::Row {
+    let (verdict, point) = (resource.verdict(), field(resource, "completeAsOf").unwrap_or_default());
+    vec![
+        resource.meta().namespace.clone().unwrap_or_default(),
+        resource.to_string(),
+        yes_or_no(verdict.standing == Standing::Ready).into(),
+        field(resource, "phase").unwrap_or_default(),
+        verdict.reason,
+        if resource.is_stale(Timestamp::now()) { format!("{point} (stale)") } else { point },
+    ]
+}
+
+fn to_json(resource: &Resource) -> Value {
+    let mut json = resource.status();
+    json["kind"] = json!(resource.sort().api().kind);
+    (json["namespace"], json["name"]) = (json!(resource.meta().namespace), json!(resource.name()));
+    json
+}
+
+fn field(resource: &Resource, name: &str) -> Option<String> {
+    resource.status()[name].as_str().map(str::to_owned)
+}
+
+fn yes_or_no(holds: bool) -> &'static str {
+    if holds { "yes" } else { "no" }
+}
+
+/// One line, for those who wait.
+pub fn news(resource: &Resource) -> String {
+    let (verdict, phase) = (resource.verdict(), field(resource, "phase").unwrap_or("Pending".into()));
+    match verdict.standing == Standing::Ready || verdict.reason == PROGRESSING {
+        true => phase,
+        false => format!("{phase} ({}: {})", verdict.reason, verdict.message),
+    }
+}
+
+pub fn describe(resource: &Resource) -> String {
+    let (verdict, now, width) = (resource.verdict(), Timestamp::now(), output::width());
+    let failover_ready = match resource {
+        Resource::Policy(policy) => policy.status.as_ref().and_then(|status| find(&status.conditions, FAILOVER_READY)),
+        _ => None,
+    };
+    let ready = yes_or_no(verdict.standing == Standing::Ready);
+    let heading = render::labelled([
+        ("Name:", Some(resource.to_string())),
+        ("Phase:", field(resource, "phase").filter(|_| !matches!(resource, Resource::Request(_)))),
+        ("Ready:", Some(format!("{ready} ({}: {})", verdict.reason, verdict.message))),
+        (
+            "Ready to fail over:",
+            failover_ready.map(|it| {
+                if it.status == "True" { "yes".into() } else { format!("no ({}: {})", it.reason, it.message) }
+            }),
+        ),
+        ("Next cycle:", field(resource, "nextSyncTime")),
+        ("Warning:", resource.is_stale(now).then(|| "the recovery point is overdue".into())),
+    ]);
+    let mut sections = vec![render::table(&[], heading, width)];
+    sections.extend(render::sections(&report(resource), width, now));
+    sections.extend(resource.approval().map(|approval| {
+        render::printable(&format!(
+            "Waiting for approval: {}\nTo go on: kubectl requeen approve {resource}",
+            approval.reason
+        ))
+    }));
+    output::joined(&sections)
+}
+
+fn report(resource: &Resource) -> Report {
+    let mut report = Report::new(Outcome::Done, Reason::Succeeded, "");
+    match resource {
+        Resource::Policy(policy) => {
+            report.state = ReplicationState { approval: None, ..policy.status.clone().unwrap_or_default().state };
+        }
+        Resource::Request(request) => {
+            let status = request.status.clone().unwrap_or_default();
+            let (primary, standby, epoch, locks) = (status.primary, status.standby, status.epoch, status.locks);
+            let unprotected = status.state.lost.as_ref().and_then(|lost| lost.unprotected.clone());
+            report.state = ReplicationState { primary, standby, epoch, locks, unprotected, ..Default::default() };
+            report.failover = Some(status.state);
+        }
+        Resource::ForkLift(job) => report.forklift = job.status.clone().map(|status| status.state),
+    }
+    report
+}

@@ -1,0 +1,67 @@
+//! The step that runs a share of a fork-lift.
+
+use super::Secrets;
+use super::report::{Outcome, Reason, Report};
+use crate::api::forklift::{ForkLiftJobSpec, Verify};
+use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState};
+use crate::api::replication_state::Findings;
+use crate::api::text::clip;
+use crate::forklift::{Settings, lift};
+pub use crate::forklift::{Share, Tally};
+use tokio_util::sync::CancellationToken;
+
+pub async fn run(
+    spec: &ForkLiftJobSpec,
+    share: &Share,
+    secrets: &Secrets,
+    tally: &Tally,
+    stop: &CancellationToken,
+) -> Report {
+    match async { lift(&Settings::new(spec)?, share, secrets, tally, stop).await }.await {
+        Ok(()) => judge(spec, tally.snapshot(), stop.is_cancelled()),
+        Err(fault) => refusal(fault.into()),
+    }
+}
+
+/// For a fork-lift that wrote nothing.
+pub fn refusal(report: Report) -> Report {
+    Report { forklift: Some(ForkLiftState { phase: ForkLiftPhase::Failed, ..Default::default() }), ..report }
+}
+
+/// What a fork-lift that has ended in `state` comes to.
+pub fn judge(spec: &ForkLiftJobSpec, state: ForkLiftState, was_stopped: bool) -> Report {
+    let first = |findings: &Option<Findings>| {
+        let first = findings.as_ref().and_then(|findings| findings.objects.first());
+        first.map(|first| format!("{}: {}", first.name, first.reason)).unwrap_or_default()
+    };
+    let (keys, partitions) = (state.keys, state.completed_partitions.len());
+    let report = match &state.differences {
+        _ if !state.failed_partitions.is_empty() => {
+            let reason = if was_stopped { Reason::Interrupted } else { Reason::PartitionsFailed };
+            let failed = clip(&state.failed_partitions.to_string(), 400);
+            Report::new(
+                Outcome::Failed,
+                reason,
+                format!("partitions {failed} must be run again ({})", first(&state.failures)),
+            )
+        }
+        Some(Findings { count, .. }) => Report::new(
+            Outcome::Incomplete,
+            Reason::Differs,
+            format!("{count} key(s) differ, such as {}", first(&state.differences)),
+        ),
+        None => {
+            let message = match spec.verify.unwrap_or_default() {
+                Verify::None => {
+                    format!("copied {partitions} partition(s) with {} key(s), without verifying them", keys.read)
+                }
+                _ => format!("{partitions} partition(s) are equal, after {} repair(s)", keys.repaired),
+            };
+            let unread = state.unread_nodes.as_ref().map(|nodes| {
+                format!("; {} source node(s) did not answer, so what only they have was not seen", nodes.count)
+            });
+            Report::new(Outcome::Done, Reason::Succeeded, message + &unread.unwrap_or_default())
+        }
+    };
+    Report { forklift: Some(state), ..report }
+}

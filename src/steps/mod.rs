@@ -1,0 +1,18 @@
+//! What a pod or the command line runs: a step in, a report out.
+
+mod failover;
+mod follow;
+pub mod forklift;
+mod locks;
+mod look;
+pub mod report;
+mod run;
+mod sites;
+pub mod step;
+mod trash;
+
+pub use crate::replication::progress::Progress;
+pub use crate::secrets::Secrets;
+pub use follow::Interim;
+pub use locks::lock_view;
+pub use run::{check, run};

@@ -1,0 +1,168 @@
+//! Fits a report into a termination message, which the kubelet cuts at 4 KiB.
+
+use crate::api::replication_state::Findings;
+use crate::api::text::clip;
+use crate::steps::report::Report;
+
+const LIMIT: usize = 4096;
+const FEWEST_TRANSACTIONS: usize = 10;
+/// For a fork-lift's completed and failed partitions together.
+const PARTITION_BYTES: usize = 2600;
+
+pub fn message(report: Report) -> String {
+    serde_json::json!(shortened(report)).to_string()
+}
+
+/// Outcome, counts, times and tokens are kept. Sentences are shortened, and then names are left out from the end.
+pub fn shortened(mut report: Report) -> Report {
+    report.checks.clear();
+    report.plan = None;
+    if report.failover.is_some() {
+        // A request's status has no use for these.
+        (report.state.last_dump, report.state.last_load, report.state.unprotected) = (None, None, None);
+    }
+    if let Some(state) = &mut report.forklift {
+        // Either error only has partitions copied again.
+        state.failed_partitions = state.failed_partitions.overstated(PARTITION_BYTES / 2);
+        let room = PARTITION_BYTES - state.failed_partitions.to_string().len();
+        state.completed_partitions = state.completed_partitions.without(&state.failed_partitions).understated(room);
+    }
+    for findings in lists(&mut report) {
+        findings.objects.truncate(10);
+    }
+    let mut sentence = 1024;
+    loop {
+        shorten(&mut report, sentence);
+        if serde_json::json!(report).to_string().len() <= LIMIT || sentence == 0 {
+            return report;
+        }
+        if sentence > 512 || !(drop_a_name(&mut report) || drop_a_lock(&mut report) || drop_a_transaction(&mut report))
+        {
+            sentence /= 2;
+        }
+    }
+}
+
+fn lists(report: &mut Report) -> impl Iterator<Item = &mut Findings> {
+    let (lost, rebuilds) = report.failover.as_mut().map(|state| (state.lost.as_mut(), state.rebuilds.as_mut())).unzip();
+    let lost = lost.flatten().and_then(|lost| lost.unprotected.as_mut());
+    let failed = rebuilds.flatten().and_then(|rebuilds| rebuilds.failed.as_mut());
+    let keys = report.forklift.iter_mut().flat_map(|state| state.findings());
+    [report.differences.as_mut(), report.state.unprotected.as_mut(), lost, failed].into_iter().flatten().chain(keys)
+}
+
+fn shorten(report: &mut Report, bytes: usize) {
+    let shorten = |text: &mut String| *text = clip(text, bytes);
+    let findings = lists(report).flat_map(|findings| &mut findings.objects);
+    findings.flat_map(|finding| [&mut finding.name, &mut finding.reason]).for_each(shorten);
+    let others = [
+        report.state.approval.as_mut().map(|approval| &mut approval.reason),
+        report.state.last_dump.as_mut().map(|dump| &mut dump.location),
+        report.failover.as_mut().and_then(|failover| failover.cause.as_mut()),
+        Some(&mut report.message),
+    ];
+    others.into_iter().flatten().for_each(shorten);
+}
+
+fn drop_a_name(report: &mut Report) -> bool {
+    lists(report).any(|findings| findings.objects.len() > 1 && findings.objects.pop().is_some())
+}
+
+fn drop_a_transaction(report: &mut Report) -> bool {
+    let aborted = report.failover.as_mut().map(|failover| &mut failover.aborted_transactions);
+    aborted.is_some_and(|ids| ids.len() > FEWEST_TRANSACTIONS && ids.pop().is_some())
+}
+
+/// The first lock is kept, because the operator needs its owner to tell whether that is dead.
+fn drop_a_lock(report: &mut Report) -> bool {
+    report.state.locks.len() > 1 && report.state.locks.pop().is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::Time;
+    use crate::api::failover_state::{FailoverState, Loss, StepTimes};
+    use crate::api::forklift_state::ForkLiftState;
+    use crate::api::partitions::Partitions;
+    use crate::api::replication_state::{Approval, Finding, Rebuilds};
+    use crate::steps::report::{Outcome, Reason};
+
+    fn report(count: u64, text: &str) -> Report {
+        let mut report = Report::new(Outcome::Incomplete, Reason::Unprotected, text);
+        let objects = (0..count).map(|n| Finding { name: format!("t{n}"), reason: text.into() }).collect();
+        report.state.unprotected = Some(Findings { count, objects });
+        report.state.approval = Some(Approval { reason: text.into(), token: "0123abcd".into() });
+        report.again = true;
+        report
+    }
+
+    #[test]
+    fn a_small_report_is_unchanged() {
+        let small = report(3, "is a view");
+        assert_eq!(serde_json::from_str::<Report>(&message(small.clone())).unwrap(), small);
+    }
+
+    #[test]
+    fn the_largest_failover_keeps_its_cut_location_and_times() {
+        let mut large = report(500, &"é".repeat(5000));
+        let time = Time("2026-01-01T10:00:00Z".parse().unwrap());
+        let step = StepTimes { name: "RollBack".into(), start_time: time.clone(), completion_time: time };
+        let sent = FailoverState {
+            request: "r".repeat(253),
+            failover_event_id: Some(i64::MAX),
+            metadata_location: Some("l".repeat(1200)),
+            aborted_transactions: vec![i64::MAX; 100],
+            steps: vec![step; 7],
+            lost: Some(Loss { unprotected: large.state.unprotected.clone(), ..Default::default() }),
+            cause: Some(large.message.clone()),
+            rebuilds: Some(Rebuilds { rebuilt: 1, failed: large.state.unprotected.clone() }),
+            ..Default::default()
+        };
+        (large.state.failover_request, large.failover) = (Some(sent.request.clone()), Some(sent.clone()));
+        let json = message(large);
+        assert!(json.len() <= LIMIT, "{}", json.len());
+        let read = serde_json::from_str::<Report>(&json).unwrap().failover.unwrap();
+        assert_eq!((read.failover_event_id, read.metadata_location), (sent.failover_event_id, sent.metadata_location));
+        assert_eq!((read.steps, read.lost.unwrap().unprotected.unwrap().count), (sent.steps, 500));
+        assert!(read.aborted_transactions.len() >= FEWEST_TRANSACTIONS);
+    }
+
+    #[test]
+    fn a_fork_lift_may_only_understate_completed_and_overstate_failed_partitions() {
+        let every = |step, from: u16, to| (from..=to).step_by(step).collect::<Partitions>();
+        for (completed_partitions, failed_partitions, is_exact) in [
+            (every(2, 0, 200), every(2, 1, 201), true),
+            (every(2, 0, 16383), Partitions::default(), false),
+            (every(2, 0, 65535), every(2, 1, 65535), false),
+            (every(3, 10_000, 30_000), every(7, 40_000, 65535), false),
+        ] {
+            let findings = report(100, &"\u{1}".repeat(400)).state.unprotected;
+            let (failures, differences) = (findings.clone(), findings);
+            let sent =
+                ForkLiftState { completed_partitions, failed_partitions, failures, differences, ..Default::default() };
+            let json = message(crate::steps::forklift::judge(&Default::default(), sent.clone(), false));
+            assert!(json.len() <= LIMIT, "{}", json.len());
+            let read = serde_json::from_str::<Report>(&json).unwrap().forklift.unwrap();
+            assert!(read.completed_partitions.without(&sent.completed_partitions).is_empty());
+            assert!(sent.failed_partitions.without(&read.failed_partitions).is_empty());
+            assert_eq!(read.failed_partitions.is_empty(), sent.failed_partitions.is_empty());
+            assert!(!read.completed_partitions.is_empty());
+            assert_eq!(read.completed_partitions == sent.completed_partitions, is_exact);
+            assert_eq!(read.differences.unwrap().count, 100);
+        }
+    }
+
+    #[test]
+    fn a_large_report_keeps_its_outcome_count_token_and_first_name() {
+        for text in ["is a view".into(), "é".repeat(5000), "\u{1}".repeat(5000)] {
+            let json = message(report(500, &text));
+            assert!(json.len() <= LIMIT, "{}", json.len());
+            let read: Report = serde_json::from_str(&json).unwrap();
+            let unprotected = read.state.unprotected.unwrap();
+            assert_eq!((read.outcome, read.again, unprotected.count), (Outcome::Incomplete, true, 500));
+            assert_eq!(unprotected.objects[0].name, "t0");
+            assert_eq!(read.state.approval.unwrap().token, "0123abcd");
+        }
+    }
+}
