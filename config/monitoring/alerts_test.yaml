@@ -1,7 +1,8 @@
-# promtool test rules alerts_test.yaml. A sample is a minute.
+# promtool test rules alerts_test.yaml.
 rule_files: [alerts.yaml]
 tests:
   - name: a deadline that passes, and a cycle that moves it
+    interval: 1m
     input_series:
       - series: 'requeen_policy_stale_after_timestamp_seconds{namespace="data", name="sales"}'
         values: 600x20 9000x10
@@ -17,6 +18,7 @@ tests:
       - {alertname: RequeenRecoveryPointStale, eval_time: 22m, exp_alerts: []}
 
   - name: unprotected objects across a change of leader, and a brief one
+    interval: 1m
     input_series:
       - series: 'requeen_policy_unprotected_objects{namespace="data", name="sales", instance="a"}'
         values: 3x8 stale
@@ -35,6 +37,7 @@ tests:
               runbook_url: docs/alerts.md#requeenunprotectedobjects
 
   - name: approvals of a policy and of a request
+    interval: 1m
     input_series:
       - series: 'requeen_policy_awaiting_approval{namespace="data", name="sales"}'
         values: 1x10 0x5
@@ -56,6 +59,7 @@ tests:
       - {alertname: RequeenAwaitingApproval, eval_time: 12m, exp_alerts: []}
 
   - name: a policy that fails, and one that another alert covers
+    interval: 1m
     input_series:
       - series: 'requeen_policy_ready{namespace="data", name="sales"}'
         values: 0x40
@@ -74,6 +78,7 @@ tests:
               runbook_url: docs/alerts.md#requeenpolicynotready
 
   - name: a failover that goes from phase to phase without ending, and one that ends
+    interval: 1m
     input_series:
       - series: 'requeen_failover_phase{namespace="data", name="slow", phase="Draining"}'
         values: 1x7 stale
@@ -94,6 +99,7 @@ tests:
               runbook_url: docs/alerts.md#requeenfailoverstuck
 
   - name: a holder that stays silent, and one that beats
+    interval: 1m
     input_series:
       - series: 'requeen_policy_oldest_lock_age_seconds{namespace="data", name="sales"}'
         values: 0+60x20
@@ -110,6 +116,7 @@ tests:
               runbook_url: docs/alerts.md#requeenlockstuck
 
   - name: fork-lifts that fail or differ, until they are deleted
+    interval: 1m
     input_series:
       - series: 'requeen_forklift_phase{namespace="data", name="users", phase="Failed"}'
         values: 1x3 stale
@@ -132,6 +139,7 @@ tests:
       - {alertname: RequeenForkLiftFailed, eval_time: 7m, exp_alerts: []}
 
   - name: a replica that runs but does not lead
+    interval: 1m
     input_series:
       - series: 'requeen_operator_leader{instance="a"}'
         values: 1x9 stale
