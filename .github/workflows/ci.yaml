@@ -27,6 +27,9 @@ jobs:
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: sudo apt-get update && sudo apt-get install -y libkrb5-dev
       - run: .ci/run
+      - name: Check a tag against the versions, before anything is pushed
+        if: github.ref_type == 'tag'
+        run: scripts/release "${GITHUB_REF_NAME#v}" localhost/requeen docs "$RUNNER_TEMP/release"
 
   # Needs the variable REGISTRY, such as registry.example.com/team, and the secrets REGISTRY_USER and REGISTRY_PASSWORD.
   build:

@@ -80,9 +80,9 @@ tests:
   - name: a failover that goes from phase to phase without ending, and one that ends
     interval: 1m
     input_series:
-      - series: 'requeen_failover_phase{namespace="data", name="slow", phase="Draining"}'
+      - series: 'requeen_failover_phase{namespace="data", name="slow", policy="sales", phase="Draining"}'
         values: 1x7 stale
-      - series: 'requeen_failover_phase{namespace="data", name="slow", phase="RollingBack"}'
+      - series: 'requeen_failover_phase{namespace="data", name="slow", policy="sales", phase="RollingBack"}'
         values: _x8 1x20
       - series: 'requeen_failover_phase{namespace="data", name="quick", phase="Draining"}'
         values: 1x2 stale
@@ -93,7 +93,7 @@ tests:
       - alertname: RequeenFailoverStuck
         eval_time: 16m
         exp_alerts:
-          - exp_labels: {severity: critical, namespace: data, name: slow}
+          - exp_labels: {severity: critical, namespace: data, name: slow, policy: sales}
             exp_annotations:
               summary: The failover data/slow has not ended
               runbook_url: docs/alerts.md#requeenfailoverstuck
@@ -154,3 +154,20 @@ tests:
             exp_annotations:
               summary: No Requeen operator leads, so no cycle starts and no other alert can fire
               runbook_url: docs/alerts.md#requeenoperatorabsent
+
+  - name: an operator that lacks a right, and one that saw the API server restart
+    interval: 1m
+    input_series:
+      - series: 'requeen_operator_errors_total{instance="a"}'
+        values: 0+2x20
+      - series: 'requeen_operator_errors_total{instance="b"}'
+        values: 0 6 9x18
+    alert_rule_test:
+      - {alertname: RequeenOperatorFailing, eval_time: 9m, exp_alerts: []}
+      - alertname: RequeenOperatorFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: The Requeen operator keeps failing to watch or to reconcile resources
+              runbook_url: docs/alerts.md#requeenoperatorfailing

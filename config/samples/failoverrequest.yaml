@@ -6,3 +6,4 @@ metadata: {name: sales-to-west}
 spec:
   policy: sales
   promote: west
+  expectedEpoch: 1  # the policy's status.epoch; at any other the request is refused

@@ -48,7 +48,7 @@ def test_there_and_back_keeps_every_row(operator: Operator, namespace: Namespace
     assert (done["phase"], done["primary"], done["epoch"], ready(done)["status"]) == ("Completed", "west", 2, "True")
     assert json.loads(pair.west.files.read(done["metadataLocation"]))["failoverEventId"] == done["failoverEventId"]
     assert operator.metrics(there) == {
-        "requeen_failover_phase Completed": 1,
+        f"requeen_failover_phase Completed {policy.name}": 1,
         "requeen_failover_ready": 1,
         "requeen_failover_awaiting_approval": 0,
         "requeen_failover_event_id": done["failoverEventId"],
@@ -113,6 +113,10 @@ def test_a_held_request_keeps_others_out_until_it_is_aborted(namespace: Namespac
     resumed = policy.wait(lambda status: status.get("lastHandledSyncNow") == "during")
     assert (resumed["primary"], resumed["epoch"], failover_readiness(resumed)) == ("east", 1, "NoBlocker")
     assert [len(request.children("jobs")) for request, _, _ in refused] == [1] * len(refused)
+
+    namespace.kubectl("delete", "failoverrequest/second")
+    again = namespace.request("second", pair.policy, promote="west").wait_for("FailoverFailed", "held was in progress")
+    assert (again["primary"], again["epoch"]) == ("east", 1)
 
 
 def test_a_failed_or_stopped_fence_leaves_the_primary_in_use(namespace: Namespace, pair: Pair) -> None:

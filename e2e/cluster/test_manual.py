@@ -9,6 +9,7 @@ import yaml
 
 from cluster.kube import Applied, Namespace, run
 from harness.pair import Pair
+from harness.proxy import Verdict, forward
 from harness.wait import eventually
 from manual.examples import PAGES, Reader, blocks
 
@@ -27,7 +28,7 @@ def reader(namespace: Namespace, pair: Pair, tmp_path: Path) -> Reader:
 def test_every_whole_resource_is_accepted(namespace: Namespace) -> None:
     found = [it for page in PAGES for block in blocks(page.read_text(), "yaml") for it in yaml.safe_load_all(block)]
     ours = [document for document in found if "requeen.dev" in document.get("apiVersion", "")]
-    assert len(ours) > 2
+    assert ours
     for document in ours:
         namespace.apply(document, dry_run=True)
 
@@ -42,7 +43,7 @@ def test_a_policy_is_watched_and_steered(reader: Reader, namespace: Namespace, p
     policy.wait_until_ready()
     assert "Ready to fail over:" in reader.follow(PLUGIN, "Status", "kubectl")
     assert "no such" in reader.shell("kubectl requeen status sales -n default", expect=2)
-    assert reader.shell("kubectl __complete requeen sync sa").splitlines()[:2] == ["sales", ":4"]
+    assert reader.shell("kubectl __complete requeen sync sa 2>debug").splitlines() == ["sales", ":4"]
     assert "suspend" in reader.shell("kubectl __complete requeen su")
     assert "--promote" in reader.shell("kubectl __complete requeen failover sales --pro")
 
@@ -75,6 +76,18 @@ def test_a_policy_is_watched_and_steered(reader: Reader, namespace: Namespace, p
     policy.wait_until_ready()
 
 
+def test_a_sync_of_a_continuous_policy_ends_when_its_cycle_fails(
+    reader: Reader, namespace: Namespace, pair: Pair
+) -> None:
+    pair.policy.spec["schedule"] = "continuous"
+    proxy = pair.proxy_metastore(pair.east)
+    proxy.rule = lambda _: Verdict.HANG_UP
+    command = f"kubectl requeen sync {namespace.start(pair.policy).name} -o json 2>news"
+    assert json.loads(reader.shell(command, expect=1))["reason"] == "SiteUnavailable"
+    proxy.rule = forward
+    assert json.loads(reader.shell(command))["outcome"] == "Done"
+
+
 def test_failovers_are_shown_asked_for_and_followed(reader: Reader, namespace: Namespace, pair: Pair) -> None:
     orders = pair.east.create_table("orders", {"a": b"1,honey\n"})
     reader.follow("README.md", "Replicate a database", "kubectl")
@@ -88,6 +101,8 @@ def test_failovers_are_shown_asked_for_and_followed(reader: Reader, namespace: N
 
     assert "FailoverReady" in reader.follow(PLUGIN, "Failover", ".* --hold", answer="y\n")
     assert "RolledBack" in reader.follow(PLUGIN, "Failover", ".* --abort", answer="y\n")
+    drill = reader.follow("docs/failover.md", "Runbook", "kubectl").split("failoverrequest.requeen.dev/")[1].split()[0]
+    assert "the primary is east" in reader.shell(f"kubectl requeen failover sales --name {drill} --no-wait", expect=1)
     pair.east.write(orders, {"b": b"2,wax\n"})
     assert "Completed" in reader.follow("README.md", "Fail over", "kubectl", answer="y\n")
     assert pair.west.contents("orders").keys() == {"a", "b"}

@@ -42,6 +42,11 @@ def test_the_optional_objects_hold_the_shipped_rules_and_dashboard() -> None:
     assert selector <= found["Deployment"]["spec"]["template"]["metadata"]["labels"].items()
 
 
+def test_an_operator_for_chosen_namespaces_is_watched_apart_from_others() -> None:
+    rules = json.dumps(render({"prometheusRule": {"enabled": True}, "namespaces": ["sales"]}))
+    assert "absent(requeen_operator_leader{namespace=" in rules
+
+
 @pytest.mark.parametrize("values", [{"replica": 2}, {"namespaces": "data"}, {"namespaces": ["a,b"]}])
 def test_a_wrong_value_is_refused_by_name(values: Json) -> None:
     with pytest.raises(CommandFailed, match=next(iter(values))):

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
 pub const PROGRESSING: &str = "Progressing";
+pub const WORKER_UNREACHABLE: &str = "WorkerUnreachable";
 pub const SUSPENDED: &str = "Suspended";
 pub const HELD: &str = "Held";
 pub const WORKER_LOST: &str = "WorkerLost";

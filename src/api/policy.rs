@@ -8,11 +8,15 @@ use super::units::{ByteQuantity, DurationText};
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// A new value of this annotation asks for a cycle.
 pub const SYNC_NOW: &str = "requeen.dev/sync-now";
 /// This annotation holds the token that lets a waiting step go on.
 pub const APPROVE: &str = "requeen.dev/approve";
+
+pub const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+pub const DEFAULT_SCAN_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Keeps a standby copy of one Hive database, metadata and files, at a second site.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! When a policy's recovery point is too old.
 
 use super::conditions::{READY, find};
-use super::policy::ReplicationPolicySpec;
+use super::policy::{DEFAULT_SCAN_INTERVAL, ReplicationPolicySpec};
 use super::policy_status::PolicyStatus;
 use super::schedule::{Schedule, is_continuous};
 use jiff::Timestamp;
@@ -35,7 +35,9 @@ pub fn deadline(spec: &ReplicationPolicySpec, status: &PolicyStatus, created: Ti
         Ok(None) if !is_continuous(spec) => return None,
         // A schedule that cannot be read starts no cycle, which must not silence the alert.
         _ => point
-            .checked_add(spec.scan_interval.as_ref().and_then(|text| text.parse().ok()).unwrap_or_default())
+            .checked_add(
+                spec.scan_interval.as_ref().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_SCAN_INTERVAL),
+            )
             .ok()?,
     };
     due.checked_add(GRACE).ok()

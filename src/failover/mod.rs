@@ -13,7 +13,7 @@ mod transactions;
 
 #[cfg(test)]
 pub use drain::Metadata;
-pub use protocol::{Move, next, repair};
+pub use protocol::{refusal, repair};
 pub use repairs::finish;
 pub use request::Request;
 pub use run::{Pause, Run, state_of, unpaired};

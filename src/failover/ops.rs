@@ -27,6 +27,11 @@ pub enum Op {
         wish: Wish,
         epoch: u64,
     },
+    /// At the standby, while the request `by` is in progress.
+    TurnAway {
+        name: String,
+        by: String,
+    },
     /// At the standby.
     Advance {
         name: String,
@@ -88,12 +93,17 @@ impl Op {
         match self {
             Self::Claim { wish, epoch } => {
                 require(record.role == Role::Standby && record.epoch == *epoch && record.past(&wish.name).is_none())?;
-                if let Some(other) = record.claim.take() {
+                if let Some(mut other) = record.claim.take() {
                     require(wish.forced && other.name != wish.name)?;
+                    other.turned_away.remove(&wish.name);
                     record.close(other, End::Aborted);
                     record.history.last_mut()?.details.cause = Some(displaced(wish));
                 }
                 record.claim = Some(record.new_claim(wish));
+            }
+            Self::TurnAway { name, by } => {
+                require(record.past(name).is_none())?;
+                record.claim.as_mut().filter(|claim| claim.name == *by)?.turned_away.insert(name.clone());
             }
             Self::Advance { name, from, to } => {
                 record.claim.as_mut().filter(|claim| claim.name == *name && claim.stage == *from)?.stage = to.clone();
@@ -161,24 +171,22 @@ fn displaced(by: &Wish) -> String {
 impl Record {
     fn new_claim(&self, wish: &Wish) -> Claim {
         let (name, hooks, after_dump) = (wish.name.clone(), wish.hooks.clone(), self.position.dumps);
-        Claim { name, forced: wish.forced, stage: Stage::Claimed, hooks, after_dump, details: FailoverState::default() }
+        let (turned_away, details) = Default::default();
+        Claim { name, forced: wish.forced, stage: Stage::Claimed, hooks, after_dump, turned_away, details }
     }
 
-    fn close(&mut self, Claim { name, forced, stage, hooks, after_dump, details }: Claim, end: End) {
+    fn close(&mut self, Claim { name, forced, stage, hooks, after_dump, turned_away, details }: Claim, end: End) {
+        let (promote, epoch) = (self.site.clone(), self.epoch);
+        let past = Past { name, promote, end, epoch, hook_due: None, after_dump, details };
+        for name in turned_away {
+            let details = FailoverState { cause: Some(format!("{} was in progress", past.name)), ..Default::default() };
+            self.history.push(Past { name, end: End::Failed, details, ..past.clone() });
+        }
         let hook = match end {
             End::Committed => Some(Hook::Promoted),
             End::Aborted | End::Failed => (!forced && stage != Stage::Claimed).then_some(Hook::Unfence),
         };
-        let hook_due = hook.filter(|hook| hooks.contains(hook));
-        self.history.push(Past {
-            name,
-            promote: self.site.clone(),
-            end,
-            epoch: self.epoch,
-            hook_due,
-            after_dump,
-            details,
-        });
+        self.history.push(Past { hook_due: hook.filter(|hook| hooks.contains(hook)), ..past });
     }
 
     /// A hook is due only in the record of the site that the request was for.

@@ -86,6 +86,15 @@ pub fn next(wish: &Wish, target: &Record, peer: Option<&Record>) -> Move {
     }
 }
 
+/// Why the request would be refused, for a dry run.
+pub fn refusal(wish: &Wish, target: &Record, peer: Option<&Record>) -> Option<Fault> {
+    match next(wish, target, peer) {
+        Move::Refuse(fault) => Some(fault),
+        Move::Write(note @ Op::TurnAway { .. }) => refusal(wish, &note.apply(target)?, peer),
+        _ => None,
+    }
+}
+
 fn refuse(kind: Kind, problem: String) -> Move {
     Move::Refuse(kind.because(problem))
 }
@@ -107,6 +116,9 @@ fn begin(wish: &Wish, target: &Record) -> Move {
         }
         (Role::Primary, _) => {
             refuse(Kind::Invalid, format!("site {site} is the primary already; promote {}", target.peer))
+        }
+        (_, Some(other)) if !wish.forced && !wish.abort && !other.turned_away.contains(&wish.name) => {
+            Move::Write(Op::TurnAway { name: wish.name.clone(), by: other.name.clone() })
         }
         (_, Some(other)) if !wish.forced || wish.abort => refuse(
             Kind::FailoverInProgress,
@@ -136,5 +148,31 @@ fn go_on(wish: &Wish, claim: &Claim, target: &Record, peer: Option<&Record>) -> 
         Stage::CaughtUp => Move::Silence,
         Stage::Fenced => Move::Drain,
         ready @ Stage::Ready { .. } => Move::Check(ready.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wish(name: &str) -> Wish {
+        Wish { name: name.into(), ..Wish::default() }
+    }
+
+    #[test]
+    fn a_request_that_was_turned_away_does_not_run_once_the_way_is_free() {
+        let standby = crate::testing::record("west", Role::Standby);
+        let held = Op::Claim { wish: wish("drill"), epoch: 1 }.apply(&standby).unwrap();
+        let Move::Write(note) = next(&wish("second"), &held, None) else { panic!("it is not recorded") };
+        assert_eq!(refusal(&wish("second"), &held, None).map(|fault| fault.kind), Some(Kind::FailoverInProgress));
+        let held = note.apply(&held).unwrap();
+
+        let free = Op::Close { name: "drill".into(), end: End::Aborted }.apply(&held).unwrap();
+        assert_eq!(next(&wish("second"), &free, None), Move::Done);
+        let ends: Vec<_> = free.history.iter().map(|past| (past.name.as_str(), past.end)).collect();
+        assert_eq!(ends, [("second", End::Failed), ("drill", End::Aborted)]);
+
+        let forced = Op::Claim { wish: Wish { forced: true, ..wish("second") }, epoch: 1 }.apply(&held).unwrap();
+        assert_eq!(forced.past("second"), None, "a forced request of that name is a request in progress");
     }
 }

@@ -1,6 +1,7 @@
 //! Copies a live key-value store into others, yielding to what applications write meanwhile.
 
 mod engine;
+mod line;
 mod needs;
 mod pattern;
 mod plan;

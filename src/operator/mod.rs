@@ -2,6 +2,7 @@
 //!
 //! The operator never connects to a site and never reads a Secret. All that it must remember is in status.
 
+mod backoff;
 mod control;
 mod election;
 mod events;

@@ -1,7 +1,7 @@
 //! A policy's spec, checked and with its defaults.
 
 use super::scope::Scope;
-use crate::api::policy::{FilesMode, RebuildMode, ReplicationPolicySpec};
+use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, DEFAULT_SCAN_INTERVAL, FilesMode, RebuildMode, ReplicationPolicySpec};
 use crate::api::units::DurationText;
 use crate::fault::{Result, invalid};
 use crate::site::{SiteConfig, check_apart};
@@ -77,8 +77,8 @@ impl Policy {
                 .materialized_views
                 .as_ref()
                 .is_some_and(|views| views.rebuild == Some(RebuildMode::AfterFailover)),
-            lock_timeout: duration("spec.lockTimeout", &spec.lock_timeout, Duration::from_secs(60))?,
-            scan_interval: duration("spec.scanInterval", &spec.scan_interval, Duration::from_secs(60))?,
+            lock_timeout: duration("spec.lockTimeout", &spec.lock_timeout, DEFAULT_LOCK_TIMEOUT)?,
+            scan_interval: duration("spec.scanInterval", &spec.scan_interval, DEFAULT_SCAN_INTERVAL)?,
         };
         if policy.scan_interval < Duration::from_secs(1) {
             return Err(invalid("spec.scanInterval", "it is too short; use at least 1s"));

@@ -16,6 +16,9 @@ pub struct Claim {
     pub hooks: BTreeSet<Hook>,
     /// Later dumps may carry its marker.
     pub after_dump: DumpNumber,
+    /// Requests that it stood in the way of. They end with it, so that a new cluster does not run them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub turned_away: BTreeSet<String>,
     pub details: FailoverState,
 }
 

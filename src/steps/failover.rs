@@ -6,7 +6,7 @@ use super::step::Failover;
 use super::{Progress, Secrets, look};
 use crate::api::failover_state::{FailoverPhase, FailoverState};
 use crate::api::replication_state::{Findings, Rebuilds, ReplicationState};
-use crate::failover::{self, Move, Pause, Request, Run, state_of};
+use crate::failover::{self, Pause, Request, Run, state_of};
 use crate::fault::{Kind, Result, invalid};
 use crate::replication::locking::{Holder, interruptible};
 use crate::replication::policy::Policy;
@@ -182,7 +182,7 @@ async fn dry_run(
         None => None,
     };
     let (name, site) = (&request.wish.name, home.name());
-    if let Move::Refuse(fault) = failover::next(&request.wish, &record, theirs.as_ref()) {
+    if let Some(fault) = failover::refusal(&request.wish, &record, theirs.as_ref()) {
         return Err(fault);
     }
     let mut state = state_of(Some(&record), name, true);

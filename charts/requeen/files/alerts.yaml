@@ -38,7 +38,8 @@ groups:
           runbook_url: "docs/alerts.md#requeenpolicynotready"
       - alert: RequeenFailoverStuck
         expr: |
-          max by (namespace, name) (last_over_time(requeen_failover_phase{phase!~"Completed|RolledBack|Failed"}[2m]))
+          max by (namespace, name, policy)
+            (last_over_time(requeen_failover_phase{phase!~"Completed|RolledBack|Failed"}[2m]))
         for: 15m
         labels: {severity: critical}
         annotations:
@@ -67,3 +68,11 @@ groups:
         annotations:
           summary: "No Requeen operator leads, so no cycle starts and no other alert can fire"
           runbook_url: "docs/alerts.md#requeenoperatorabsent"
+      - alert: RequeenOperatorFailing
+        expr: |
+          increase(requeen_operator_errors_total[3m]) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The Requeen operator keeps failing to watch or to reconcile resources"
+          runbook_url: "docs/alerts.md#requeenoperatorfailing"

@@ -26,7 +26,12 @@ metadata:
   name: {{ include "requeen.name" $ }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "requeen.labelsWith" (list $ .labels) | nindent 4 }}
-spec: {{- $.Files.Get "files/alerts.yaml" | replace "docs/alerts.md" .runbookUrl | nindent 2 }}
+{{- $rules := $.Files.Get "files/alerts.yaml" | replace "docs/alerts.md" .runbookUrl }}
+{{- if $.Values.namespaces }}
+{{- /* Another release's leader must not stand in for this one's. */}}
+{{- $rules = replace "requeen_operator_leader" (printf "requeen_operator_leader{namespace=%q}" $.Release.Namespace) $rules }}
+{{- end }}
+spec: {{- $rules | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- with .Values.dashboard }}

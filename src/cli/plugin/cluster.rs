@@ -65,9 +65,10 @@ impl Cluster {
         call(self.api(sort).get(name)).await.found()?.map(|object| read(sort, object)).transpose()
     }
 
-    pub async fn list(&self, sort: Sort, everywhere: bool) -> Result<Vec<Resource>> {
+    /// One resource that cannot be read hides no other.
+    pub async fn list(&self, sort: Sort, everywhere: bool) -> Result<Vec<Result<Resource>>> {
         let api = if everywhere { Api::all_with(self.client.clone(), &sort.api()) } else { self.api(sort) };
-        call(api.list(&ListParams::default())).await?.into_iter().map(|object| read(sort, object)).collect()
+        Ok(call(api.list(&ListParams::default())).await?.into_iter().map(|object| read(sort, object)).collect())
     }
 
     /// The one resource of that name among the `sorts` that the command takes.

@@ -44,7 +44,8 @@ async fn candidates(words: &[String], begun: &str) -> Option<Vec<String>> {
     let cluster = Cluster::connect(&Access::from_arg_matches(&matches).unwrap_or_default()).await.ok()?;
     let mut names = Vec::new();
     for sort in sorts {
-        names.extend(cluster.list(*sort, false).await.ok()?.iter().map(|resource| resource.name().to_owned()));
+        names
+            .extend(cluster.list(*sort, false).await.ok()?.iter().flatten().map(|resource| resource.name().to_owned()));
     }
     Some(names)
 }

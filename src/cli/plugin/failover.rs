@@ -2,7 +2,7 @@
 
 use super::args::FailoverArgs;
 use super::cluster::{Cluster, call};
-use super::proposal::{Proposal, consequences, has_ended, propose};
+use super::proposal::{Proposal, consequences, has_ended, propose, shortfall};
 use super::resource::{Resource, Sort};
 use super::{ask, status};
 use crate::api::conditions::{HELD, Standing};
@@ -11,8 +11,7 @@ use crate::cli::args::Format;
 use crate::cli::output;
 use crate::fault::{Kind, Result};
 use crate::steps::report::Outcome;
-use kube::api::{ListParams, ObjectMeta, PostParams};
-use kube::core::DeserializeGuard;
+use kube::api::{ObjectMeta, PostParams};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 use std::process::ExitCode;
@@ -20,10 +19,8 @@ use std::process::ExitCode;
 pub async fn run(cluster: &Cluster, args: &FailoverArgs) -> Result<ExitCode> {
     let found = cluster.find(&args.policy, &[Sort::Policy]).await?;
     let Resource::Policy(policy) = &found else { unreachable!("only policies were looked for") };
-    // One request that cannot be read must not stand in the way of a failover.
-    let guarded = Api::<DeserializeGuard<FailoverRequest>>::namespaced(cluster.client.clone(), &cluster.namespace);
-    let requests: Vec<_> =
-        call(guarded.list(&ListParams::default())).await?.into_iter().filter_map(|it| it.0.ok()).collect();
+    let readable = |found| if let Ok(Resource::Request(request)) = found { Some(*request) } else { None };
+    let requests: Vec<_> = cluster.list(Sort::Request, false).await?.into_iter().filter_map(readable).collect();
     let proposal = propose(policy, &requests, args.promote.as_deref(), &args.request, jiff::Timestamp::now())?;
 
     let (Proposal::Create(request) | Proposal::Change(request) | Proposal::Follow(request)) = &proposal;
@@ -39,12 +36,22 @@ pub async fn run(cluster: &Cluster, args: &FailoverArgs) -> Result<ExitCode> {
         return Ok(output::print(&manifest(request, args.following.output)?));
     }
     let request = submit(cluster, proposal).await?;
-    if args.following.no_wait {
-        return Ok(status::print_as(&request, args.following.output, Outcome::Done));
+    if !is_at_rest(&request) {
+        if args.following.no_wait {
+            return Ok(status::print_as(&request, args.following.output, Outcome::Done));
+        }
+        output::remark(&format!("Following {request}. Ctrl-C does not stop it.\n"));
     }
-    output::remark(&format!("Following {request}. Ctrl-C does not stop it.\n"));
-    let request = cluster.follow(request, args.following.timeout, is_at_rest).await?;
-    Ok(status::print(&request, args.following.output))
+    let resource = cluster.follow(request, args.following.timeout, is_at_rest).await?;
+    let Resource::Request(request) = &resource else { unreachable!("a request was submitted") };
+    let mut outcome = resource.outcome(jiff::Timestamp::now());
+    if matches!(outcome, Outcome::Done | Outcome::Incomplete)
+        && let Some(problem) = shortfall(request, &args.request, &state)
+    {
+        output::print_error(&problem);
+        outcome = Outcome::Failed;
+    }
+    Ok(status::print_as(&resource, args.following.output, outcome))
 }
 
 async fn submit(cluster: &Cluster, proposal: Proposal) -> Result<Resource> {

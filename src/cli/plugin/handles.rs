@@ -4,8 +4,10 @@ use super::args::Following;
 use super::cluster::Cluster;
 use super::resource::{Name, Resource, Sort};
 use super::{ask, status};
-use crate::api::conditions::{SUSPENDED, Standing};
+use crate::api::conditions::{SUSPENDED, Standing, WORKER_UNREACHABLE};
 use crate::api::policy::{APPROVE, SYNC_NOW};
+use crate::api::policy_status::Task;
+use crate::api::replication_state::PolicyPhase;
 use crate::cli::output;
 use crate::fault::{Result, invalid};
 use crate::steps::report::Outcome;
@@ -31,7 +33,11 @@ pub async fn sync(cluster: &Cluster, name: &Name, following: &Following) -> Resu
 fn has_answered(resource: &Resource) -> bool {
     let Resource::Policy(policy) = resource else { return true };
     let (Some(status), Some(asked)) = (&policy.status, policy.annotations().get(SYNC_NOW)) else { return false };
-    let (verdict, is_resting) = (resource.verdict(), status.running_step().is_none());
+    let verdict = resource.verdict();
+    // A follower outlives its failures. Its phase, unlike the verdict, is never its predecessor's.
+    let has_failed = matches!(status.phase, Some(PolicyPhase::Failed | PolicyPhase::AwaitingApproval))
+        || verdict.reason == WORKER_UNREACHABLE;
+    let is_resting = status.running_step().is_none_or(|step| step.action == Task::Follow && has_failed);
     let has_tried = status.cycle.as_ref().is_some_and(|cycle| cycle.request.sync_now.as_ref() == Some(asked));
     let starts_none = ["InvalidSpec", SUSPENDED].contains(&verdict.reason.as_str()) && status.next_sync_time.is_none();
     status.last_handled_sync_now.as_ref() == Some(asked)

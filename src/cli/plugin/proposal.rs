@@ -1,6 +1,7 @@
 //! From a policy, its requests and the flags, to the request that is meant and what it will do. Pure.
 
 use crate::api::failover::{FailoverRequest, FailoverRequestSpec};
+use crate::api::failover_state::FailoverPhase;
 use crate::api::policy::ReplicationPolicy;
 use crate::api::replication_state::ReplicationState;
 use crate::api::text::is_resource_name;
@@ -129,6 +130,19 @@ fn create(
     Ok(request)
 }
 
+/// A request may end as its spec asks, and not as this command did: someone else aborted it, or it is an old one.
+pub fn shortfall(request: &FailoverRequest, flags: &RequestFlags, policy: &ReplicationState) -> Option<String> {
+    let (name, status) = (request.name_any(), request.status.as_ref()?);
+    let primary = if policy.epoch > status.epoch { &policy.primary } else { &status.primary };
+    let primary = primary.as_deref().unwrap_or("unknown");
+    match status.state.phase {
+        FailoverPhase::RolledBack if flags.abort => None,
+        FailoverPhase::FailoverReady if flags.hold => None,
+        FailoverPhase::Completed if primary == request.spec.promote => None,
+        phase => Some(format!("{name} is {phase:?}, and the primary is {primary}; to fail over, make another request")),
+    }
+}
+
 pub fn consequences(request: &FailoverRequest, state: &ReplicationState, other: &str) -> String {
     let (spec, site) = (&request.spec, &request.spec.promote);
     let point = state.complete_as_of.as_ref().map_or("an unknown time".into(), |time| time.0.to_string());
@@ -168,7 +182,7 @@ mod tests {
     use crate::api::failover_status::FailoverStatus;
     use crate::api::policy_status::PolicyStatus;
     use crate::api::site::SiteSpec;
-    use crate::cli::plugin::args::{Plugin, Verb};
+    use crate::cli::plugin::args::{FailoverArgs, Plugin, Verb};
     use clap::Parser;
 
     fn policy(begun: Option<&str>) -> ReplicationPolicy {
@@ -184,9 +198,14 @@ mod tests {
         FailoverRequest::new(name, FailoverRequestSpec { policy, promote, hold: Some(true), ..Default::default() })
     }
 
-    fn outcome(policy: &ReplicationPolicy, requests: &[FailoverRequest], flags: &str) -> String {
+    fn parsed(flags: &str) -> FailoverArgs {
         let words = ["kubectl-requeen", "failover", "sales"].into_iter().chain(flags.split_whitespace());
         let Verb::Failover(args) = Plugin::parse_from(words).verb else { unreachable!() };
+        *args
+    }
+
+    fn outcome(policy: &ReplicationPolicy, requests: &[FailoverRequest], flags: &str) -> String {
+        let args = parsed(flags);
         let (verb, request) =
             match propose(policy, requests, args.promote.as_deref(), &args.request, Timestamp::UNIX_EPOCH) {
                 Ok(Proposal::Create(request)) => ("create", request),
@@ -215,6 +234,26 @@ mod tests {
         assert!(
             outcome(&policy(Some("deleted")), &[], "--promote west --abort").starts_with("create deleted {abort:true")
         );
+    }
+
+    #[test]
+    fn only_what_the_command_asked_for_is_a_success() {
+        use FailoverPhase::{Completed, FailoverReady, RolledBack};
+        for (flags, phase, primary, epoch, is_success) in [
+            ("", Completed, "west", 4, true),
+            ("", Completed, "west", 2, false),
+            ("", Completed, "east", 5, false),
+            ("", RolledBack, "east", 3, false),
+            ("--abort", RolledBack, "east", 3, true),
+            ("", FailoverReady, "east", 3, false),
+            ("--hold", FailoverReady, "east", 3, true),
+        ] {
+            let mut status = FailoverStatus { primary: Some(primary.into()), epoch: Some(epoch), ..Default::default() };
+            status.state.phase = phase;
+            let request = FailoverRequest { status: Some(status), ..held("a") };
+            let found = shortfall(&request, &parsed(flags).request, &policy(None).status.unwrap().state);
+            assert_eq!(found.is_none(), is_success, "{flags} {phase:?} {epoch}: {found:?}");
+        }
     }
 
     #[test]

@@ -18,22 +18,31 @@ pub fn print(resource: &Resource, format: Format) -> ExitCode {
 
 pub fn print_as(resource: &Resource, format: Format, outcome: Outcome) -> ExitCode {
     let text = match format {
-        Format::Json => format!("{:#}\n", to_json(resource)),
+        Format::Json => format!("{:#}\n", to_json(resource, outcome)),
         Format::Table => describe(resource),
     };
     output::print_with(&text, outcome)
 }
 
 pub async fn list(cluster: &Cluster, everywhere: bool, format: Format) -> Result<ExitCode> {
-    let mut all = Vec::new();
+    let (mut all, mut outcome, now) = (Vec::new(), Outcome::Done, Timestamp::now());
     for sort in ALL {
-        all.extend(cluster.list(sort, everywhere).await?);
+        for found in cluster.list(sort, everywhere).await? {
+            match found {
+                Ok(resource) => all.push(resource),
+                Err(fault) => {
+                    output::print_error(&fault.message);
+                    outcome = Outcome::Failed;
+                }
+            }
+        }
     }
     let header = ["NAMESPACE", "NAME", "READY", "PHASE", "REASON", "RECOVERY POINT"];
-    Ok(output::print(&match format {
-        Format::Json => format!("{:#}\n", Value::from_iter(all.iter().map(to_json))),
+    let text = match format {
+        Format::Json => format!("{:#}\n", Value::from_iter(all.iter().map(|it| to_json(it, it.outcome(now))))),
         Format::Table => render::table(&header, all.iter().map(row).collect(), None) + "\n",
-    }))
+    };
+    Ok(output::print_with(&text, outcome))
 }
 
 fn row(resource: &Resource) -> render::Row {
@@ -48,8 +57,12 @@ fn row(resource: &Resource) -> render::Row {
     ]
 }
 
-fn to_json(resource: &Resource) -> Value {
-    let mut json = resource.status();
+fn to_json(resource: &Resource, outcome: Outcome) -> Value {
+    let (mut json, verdict) = (resource.status(), resource.verdict());
+    // The operator's own notes may change between releases, and this output may not.
+    json.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| name != "cycle" && name != "notes"));
+    (json["outcome"], json["reason"], json["message"]) =
+        (json!(outcome), json!(verdict.reason), json!(verdict.message));
     json["kind"] = json!(resource.sort().api().kind);
     (json["namespace"], json["name"]) = (json!(resource.meta().namespace), json!(resource.name()));
     json

@@ -5,7 +5,8 @@ use super::limits;
 use super::reply::{Reply, first, unexpected};
 use super::resp::{Budget, Decoder};
 use super::slots::Address;
-use crate::fault::{Fault, Kind, Result};
+use crate::fault::{Kind, Result};
+use crate::forklift::line::{CONNECTING, Line};
 use crate::forklift::settings::End;
 use crate::secrets::{PASSWORD, Secrets, USERNAME};
 use crate::tls::Tls;
@@ -16,7 +17,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-const CONNECTING: Duration = Duration::from_secs(10);
+const LINE: Line = Line { remedy: "check that it runs, its URL, and whether it needs TLS" };
 const SILENCE: Duration = Duration::from_secs(30);
 /// For one batch or one dump, however steadily it flows.
 const EXCHANGE: Duration = Duration::from_secs(600);
@@ -52,25 +53,13 @@ pub struct Connection {
     writer: WriteHalf<Box<dyn Wire>>,
 }
 
-fn lost(server: &str, cause: impl std::fmt::Display) -> Fault {
-    Kind::Unavailable.because(format!("{server}: {cause}; check that it runs, its URL, and whether it needs TLS"))
-}
-
-async fn within<T>(limit: Duration, server: &str, work: impl Future<Output = std::io::Result<T>>) -> Result<T> {
-    timeout(limit, work).await.map_err(|_| too_slow(server, limit))?.map_err(|error| lost(server, error))
-}
-
-fn too_slow(server: &str, limit: Duration) -> Fault {
-    lost(server, format_args!("no answer in {} s", limit.as_secs()))
-}
-
 impl Connection {
     /// Also returns the server's INFO.
     pub async fn open(address: &Address, login: &Login) -> Result<(Self, String)> {
         let server: Arc<str> = format!("{} ({address})", login.field).into();
         let opening = async {
-            let stream = within(CONNECTING, &server, TcpStream::connect((&*address.host, address.port))).await?;
-            stream.set_nodelay(true).map_err(|error| lost(&server, error))?;
+            let stream = LINE.within(CONNECTING, &server, TcpStream::connect((&*address.host, address.port))).await?;
+            stream.set_nodelay(true).map_err(|error| LINE.lost(&server, error))?;
             let wire: Box<dyn Wire> = match &login.tls {
                 Some(tls) => Box::new(tls.connect(&address.host, stream).await.map_err(|fault| fault.within(&server))?),
                 None => Box::new(stream),
@@ -80,7 +69,7 @@ impl Connection {
             let info = connection.log_in(login).await?;
             Ok((connection, info))
         };
-        timeout(CONNECTING, opening).await.map_err(|_| too_slow(&server, CONNECTING))?
+        timeout(CONNECTING, opening).await.map_err(|_| LINE.too_slow(&server, CONNECTING))?
     }
 
     async fn log_in(&mut self, login: &Login) -> Result<String> {
@@ -92,7 +81,7 @@ impl Connection {
             // The server's own words could repeat the password.
             match self.call(&words).await? {
                 busy if busy.is_error("ERR max number of clients") => {
-                    return Err(lost(&server, "it has too many clients"));
+                    return Err(LINE.lost(&server, "it has too many clients"));
                 }
                 Reply::Error { .. } => return refuse("it refuses the login; check the Secret in credentialsSecretRef"),
                 _ => {}
@@ -122,7 +111,7 @@ impl Connection {
     pub async fn send(&mut self, batch: &Batch, budget: &Budget) -> Result<Vec<Reply>> {
         let Self { server, reader, writer, .. } = self;
         let server = &*server;
-        let writing = within(EXCHANGE, server, async {
+        let writing = LINE.within(EXCHANGE, server, async {
             writer.write_all(&batch.bytes).await?;
             writer.flush().await
         });
@@ -139,8 +128,8 @@ impl Connection {
                         if input.capacity() < decoder.needs().max(input.len() + BUFFER / 16) {
                             input.reserve(decoder.needs().saturating_sub(input.len()).max(BUFFER));
                         }
-                        if within(SILENCE, server, reader.read_buf(&mut input)).await? == 0 {
-                            return Err(lost(server, "it closed the connection"));
+                        if LINE.within(SILENCE, server, reader.read_buf(&mut input)).await? == 0 {
+                            return Err(LINE.lost(server, "it closed the connection"));
                         }
                     };
                     if answer.error().is_none() {
@@ -152,14 +141,14 @@ impl Connection {
             if input.is_empty() { Ok(replies) } else { Err(unexpected().within(server)) }
         };
         let both = timeout(EXCHANGE, futures::future::try_join(writing, reading)).await;
-        Ok(both.map_err(|_| too_slow(server, EXCHANGE))??.1)
+        Ok(both.map_err(|_| LINE.too_slow(server, EXCHANGE))??.1)
     }
 
     /// Passes the dump of `key` on to a RESTORE at `to` as it arrives, without holding it. `Nil` if there is no such key.
     pub async fn relay(&mut self, key: &[u8], to: &mut Self, name: &[u8], ttl: &[u8]) -> Result<Reply> {
         let server = self.server.clone();
         let (mut line, mut input) = (Vec::new(), BufReader::with_capacity(BUFFER, &mut self.reader));
-        within(SILENCE, &server, async {
+        LINE.within(SILENCE, &server, async {
             self.writer.write_all(&Batch::of(&[&[b"DUMP", key]]).bytes).await?;
             self.writer.flush().await?;
             (&mut input).take(4096).read_until(b'\n', &mut line).await

@@ -1,17 +1,17 @@
 //! One connection. The server takes one request at a time. After an error it is out of step, and must be dropped.
 
 use super::messages::Reply;
-use crate::fault::{Fault, Kind, Result, excerpt};
+use crate::fault::{Kind, Result, excerpt};
+use crate::forklift::line::{CONNECTING, Line};
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use prost::Message;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
 
 pub const LARGEST_MESSAGE: usize = 128 << 20;
-const CONNECTING: Duration = Duration::from_secs(10);
+const LINE: Line = Line { remedy: "check that it runs, and its log" };
 const SILENCE: Duration = Duration::from_secs(60);
 /// For one message, however steadily it flows. Also for the silence in a fetch: some engines scan the whole store.
 const EXCHANGE: Duration = Duration::from_secs(600);
@@ -61,15 +61,6 @@ pub struct Connection {
     input: BytesMut,
 }
 
-fn lost(server: &str, cause: impl std::fmt::Display) -> Fault {
-    Kind::Unavailable.because(format!("{server}: {cause}; check that it runs, and its log"))
-}
-
-async fn within<T>(limit: Duration, server: &str, work: impl Future<Output = std::io::Result<T>>) -> Result<T> {
-    let too_slow = |_| lost(server, format_args!("no answer in {} s", limit.as_secs()));
-    timeout(limit, work).await.map_err(too_slow)?.map_err(|error| lost(server, error))
-}
-
 impl Connection {
     pub async fn open(server: &Arc<str>, host: &str, port: u16, protocol: Protocol) -> Result<Self> {
         let opening = async {
@@ -83,20 +74,20 @@ impl Connection {
             stream.read_exact(&mut answer).await?;
             if &answer == b"ok" { Ok(stream) } else { Err(std::io::Error::other("it does not answer as Voldemort")) }
         };
-        let stream = within(CONNECTING, server, opening).await?;
+        let stream = LINE.within(CONNECTING, server, opening).await?;
         Ok(Self { server: server.clone(), stream, input: BytesMut::new() })
     }
 
     pub async fn send(&mut self, frames: &Frames) -> Result<()> {
         for part in frames.0.chunks(16 * BUFFER) {
-            within(SILENCE, &self.server, self.stream.write_all(part)).await?;
+            LINE.within(SILENCE, &self.server, self.stream.write_all(part)).await?;
         }
         Ok(())
     }
 
     pub async fn call<R: Reply>(&mut self, frames: &Frames) -> Result<R> {
         self.send(frames).await?;
-        self.receive(SILENCE).await?.ok_or_else(|| lost(&self.server, "it ended a stream where none ran"))
+        self.receive(SILENCE).await?.ok_or_else(|| LINE.lost(&self.server, "it ended a stream where none ran"))
     }
 
     /// `None` at the end of the stream. A server that fails in a stream just hangs up.
@@ -106,10 +97,10 @@ impl Connection {
 
     async fn receive<R: Reply>(&mut self, silence: Duration) -> Result<Option<R>> {
         let Some(frame) = self.frame(silence).await? else { return Ok(None) };
-        let reply = R::read(frame).map_err(|error| lost(&self.server, error))?;
+        let reply = R::read(frame).map_err(|error| LINE.lost(&self.server, error))?;
         let Some(failure) = reply.failure() else { return Ok(Some(reply)) };
         let words = excerpt(&String::from_utf8_lossy(&failure.message));
-        Err(lost(&self.server, format_args!("it answers with error {}, {words}", failure.code)))
+        Err(LINE.lost(&self.server, format_args!("it answers with error {}, {words}", failure.code)))
     }
 
     async fn frame(&mut self, silence: Duration) -> Result<Option<Bytes>> {
@@ -128,8 +119,8 @@ impl Connection {
         self.input.reserve((length - self.input.len()).max(BUFFER));
         while self.input.len() < length {
             let limit = silence.min(EXCHANGE.saturating_sub(began.elapsed()));
-            if within(limit, &self.server, self.stream.read_buf(&mut self.input)).await? == 0 {
-                return Err(lost(&self.server, "it closed the connection"));
+            if LINE.within(limit, &self.server, self.stream.read_buf(&mut self.input)).await? == 0 {
+                return Err(LINE.lost(&self.server, "it closed the connection"));
             }
         }
         Ok(())

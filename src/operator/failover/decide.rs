@@ -8,6 +8,7 @@ use crate::api::failover_state::{FailoverPhase, FailoverState};
 use crate::api::failover_status::{FailoverStatus, RunningJob};
 use crate::api::replication_state::ProgressStatus;
 use crate::api::text::clip;
+use crate::operator::backoff;
 use crate::operator::jobs::{Blocker, Obstacle, Worker, job_name};
 use crate::steps::report::Report;
 use jiff::{SignedDuration, Timestamp};
@@ -76,14 +77,10 @@ impl Draft<'_> {
             (Worker::Waiting(Some(blocker)), Some(hook)) if self.age(job) >= HOOK_PATIENCE => {
                 self.hook_ended(hook, Some(cannot_start(job, blocker)));
             }
-            (Worker::Waiting(Some(blocker)), _) => {
-                // Each write of status tries the Job again, so a refusal that is worded anew each time would spin.
-                let reason = blocker.obstacle.reason();
-                if blocker.obstacle != Obstacle::JobRefused || self.verdict.reason != reason {
-                    self.verdict = Verdict::new(Standing::NotReady, reason, cannot_start(job, blocker));
-                }
+            (Worker::Waiting(Some(blocker)), _) if !blocker.repeats(&self.verdict.reason) => {
+                self.verdict = Verdict::new(Standing::NotReady, blocker.obstacle.reason(), cannot_start(job, blocker));
             }
-            (Worker::Waiting(None), _) => {}
+            (Worker::Waiting(_), _) => {}
             (Worker::Running { .. }, _) => {
                 let status = &mut self.status;
                 let phase = progress.as_ref().and_then(|progress| progress.failover_phase);
@@ -144,7 +141,7 @@ impl Draft<'_> {
             Next::Step => notes.retry_time = Some(Time(self.now)),
             Next::Hook(hook) => (notes.awaited_hook, notes.retry_time) = (Some(hook), Some(Time(self.now))),
             Next::Retry => {
-                let delay = (FIRST_DELAY * (1 << retries.min(10))).min(LONGEST_DELAY);
+                let delay = backoff::delay(FIRST_DELAY, retries, LONGEST_DELAY);
                 notes.retries = retries.saturating_add(1);
                 notes.retry_time = self.now.checked_add(delay).ok().map(Time);
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub fn register(registry: &Registry, requests: &[Arc<Watched>]) -> prometheus::Result<()> {
     let series = Series { registry, kind: "failover" };
-    let phase = series.gauge("phase", "1 for the request's phase.", &["phase"])?;
+    let phase = series.gauge("phase", "1 for the request's phase.", &["phase", "policy"])?;
     let ready = series.gauge("ready", "1 if the dump up to the cut is marked ready, and loaded.", &[])?;
     let event_id = series.gauge("event_id", "The primary's notification id at the cut.", &[])?;
     let approval = series.gauge("awaiting_approval", "1 if a load waits for approval.", &[])?;
@@ -17,7 +17,8 @@ pub fn register(registry: &Registry, requests: &[Arc<Watched>]) -> prometheus::R
         let id = [namespace.as_str(), name.as_str()];
         let status = request.0.as_ref().ok().and_then(|request| request.status.as_ref());
         let state = status.map(|status| status.state.clone()).unwrap_or_default();
-        phase.with_label_values(&[id[0], id[1], &format!("{:?}", state.phase)]).set(1);
+        let policy = request.0.as_ref().map_or("", |request| &request.spec.policy);
+        phase.with_label_values(&[id[0], id[1], &format!("{:?}", state.phase), policy]).set(1);
         ready.with_label_values(&id).set(state.failover_ready.into());
         approval.with_label_values(&id).set(status.is_some_and(|status| status.approval.is_some()).into());
         if let Some(cut) = state.failover_event_id {

@@ -7,7 +7,8 @@ use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState};
 use crate::api::forklift_status::{Attempt, Failure, ForkLiftStatus};
 use crate::api::partitions::{Partition, Partitions};
 use crate::forklift::Settings;
-use crate::operator::jobs::{Obstacle, Worker, indexed_job_name};
+use crate::operator::backoff;
+use crate::operator::jobs::{Worker, indexed_job_name};
 use crate::steps::forklift::judge;
 use crate::steps::report::Outcome;
 use jiff::{SignedDuration, Timestamp};
@@ -134,8 +135,7 @@ impl Draft<'_> {
         let blocker = workers.iter().find_map(|worker| if let Worker::Waiting(b) = worker { b.as_ref() } else { None });
         match (blocker, &attempt.failure) {
             _ if attempt.stopping => self.say(progressing()),
-            // Each write of status tries the Job again, so a refusal that is worded anew each time would spin.
-            (Some(b), _) if b.obstacle == Obstacle::JobRefused && self.verdict.reason == b.obstacle.reason() => {}
+            (Some(blocker), _) if blocker.repeats(&self.verdict.reason) => {}
             (Some(blocker), _) => {
                 let message = format!("a worker of Job {} cannot start: {}", attempt.job, blocker.message);
                 self.say(Verdict::new(Standing::NotReady, blocker.obstacle.reason(), message));
@@ -196,7 +196,7 @@ impl Draft<'_> {
         const AGAIN: &str = "To try again, change a field, or suspend and resume";
         let notes = &mut self.status.notes;
         if !is_bad_input && notes.retries < limit {
-            let delay = (FIRST_DELAY * (1 << notes.retries.min(10))).min(LONGEST_DELAY);
+            let delay = backoff::delay(FIRST_DELAY, notes.retries, LONGEST_DELAY);
             (notes.retries, notes.retry_time) = (notes.retries + 1, self.now.checked_add(delay).ok().map(Time));
             return self.say(Verdict::new(Standing::NotReady, reason, message));
         }

@@ -6,7 +6,7 @@
 use super::Jobs;
 use super::build::CONTAINER;
 use super::view::container_state;
-use crate::api::policy::ReplicationPolicySpec;
+use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, ReplicationPolicySpec};
 use crate::api::replication_state::LockStatus;
 use crate::api::text::is_resource_name;
 use k8s_openapi::api::core::v1::Pod;
@@ -14,8 +14,6 @@ use kube::Api;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
-
-const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Holder<'a> {

@@ -37,6 +37,13 @@ pub struct Blocker {
     pub message: String,
 }
 
+impl Blocker {
+    /// Each write of status tries the Job again, so a refusal that is worded anew each time would spin.
+    pub fn repeats(&self, reason: &str) -> bool {
+        self.obstacle == Obstacle::JobRefused && self.obstacle.reason() == reason
+    }
+}
+
 /// Why a worker cannot start. The names are reasons of conditions and Events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {

@@ -3,7 +3,9 @@
 use super::ending::{Ending, Next};
 use super::failovers::Failovers;
 use super::{sharing, totals};
-use crate::api::conditions::{Activity, FAILOVER_READY, PROGRESSING, SUSPENDED, Standing, Verdict, condition, find};
+use crate::api::conditions::{
+    Activity, FAILOVER_READY, PROGRESSING, SUSPENDED, Standing, Verdict, WORKER_UNREACHABLE, condition, find,
+};
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::{Cycle, PolicyStatus, Request, RunningStep, Task};
 use crate::api::recovery_point;
@@ -148,7 +150,7 @@ impl Draft<'_> {
             Heard::LongSilence if step.action == Task::Follow => {
                 let message =
                     format!("Job {} does not answer; let the operator reach its port {PROGRESS_PORT}", step.job);
-                self.verdict = Verdict::new(Standing::NotReady, "WorkerUnreachable", message);
+                self.verdict = Verdict::new(Standing::NotReady, WORKER_UNREACHABLE, message);
                 self.status.state.following.iter_mut().for_each(|following| following.event_lag_seconds = None);
             }
             Heard::Sighting(Sighting { progress, .. }) => {
@@ -163,8 +165,7 @@ impl Draft<'_> {
 
     fn block(&mut self, step: &RunningStep, blocker: &Blocker) {
         let reason = blocker.obstacle.reason();
-        // Each write of status tries the Job again, so a refusal that is worded anew each time would spin.
-        let message = if blocker.obstacle == Obstacle::JobRefused && self.verdict.reason == reason {
+        let message = if blocker.repeats(&self.verdict.reason) {
             self.verdict.message.clone()
         } else {
             format!("Job {} cannot start: {}", step.job, blocker.message)

@@ -3,6 +3,7 @@
 use crate::api::conditions::{Standing, Verdict};
 use crate::api::policy_status::{Cycle, Task};
 use crate::api::replication_state::{Findings, PolicyPhase};
+use crate::operator::backoff;
 use crate::steps::report::{Outcome, Reason, Report};
 use jiff::SignedDuration;
 
@@ -88,7 +89,7 @@ impl Ending {
 }
 
 fn back_off(cycle: &Cycle, longest: SignedDuration) -> Next {
-    Next::Retry((FIRST_DELAY * (1 << cycle.retries.min(10))).min(longest))
+    Next::Retry(backoff::delay(FIRST_DELAY, cycle.retries, longest))
 }
 
 /// Names only, so that the message, and with it the Event, changes only when the set does.
