@@ -21,7 +21,7 @@ from harness.site import Site
 SITE_FAULTS = ["leader", "workers", "metastore", "s3", "slow", "full", "503"]
 STORE_FAULTS = ["leader", "workers", "down", "slow", "full"]
 # Just under the fewest requests that each kind of work makes.
-CYCLE_REQUESTS, FAILOVER_REQUESTS, LIFT_REQUESTS = 150, 300, 20
+CYCLE_REQUESTS, FAILOVER_REQUESTS, LIFT_REQUESTS = 205, 390, 250
 
 Contents = dict[tuple[str, ...], dict[str, bytes]]
 
@@ -98,7 +98,6 @@ def test_a_cycle(namespace: Namespace, scene: Scene) -> None:
     with striking(scene.fault, scene.proxies, scene.chance, CYCLE_REQUESTS):
         policy = namespace.start(pair.policy)
     policy.wait_until_ready()
-    print("COUNT", sum(len(proxy.requests) for proxy in scene.proxies))
     assert contents(pair.east) == contents(pair.west) == written
     pair.assert_equal()
 
@@ -109,11 +108,9 @@ def test_a_failover(namespace: Namespace, scene: Scene) -> None:
     policy = namespace.start(pair.policy)
     policy.wait_until_ready()
     written = change(pair.east)
-    before = sum(len(proxy.requests) for proxy in scene.proxies)
     with striking(scene.fault, scene.proxies, scene.chance, FAILOVER_REQUESTS):
         request = namespace.request("over", pair.policy, promote="west", quietPeriod="0s")
     done = request.wait(lambda status: status.get("completionTime"))
-    print("COUNT", sum(len(proxy.requests) for proxy in scene.proxies) - before)
     assert (done["phase"], ready(done)["reason"], done["epoch"]) == ("Completed", "Succeeded", 2), ready(done)
     assert contents(pair.west) == written
     policy.wait(lambda status: status["primary"] == "west" and ready(status)["status"] == "True")
@@ -144,6 +141,5 @@ def test_a_fork_lift(operator: Operator, namespace: Namespace, fault: str, seed:
         with striking(faults[fault], [proxy], random.Random(f"{fault} {seed}"), LIFT_REQUESTS):
             job = namespace.lift("copy", old.url, f"redis://{proxy.address}", workers=2, verify="Repair")
         status = job.wait(lambda status: status["phase"] in ("Completed", "Differs", "Failed"))
-        print("COUNT", len(proxy.requests))
         assert status["phase"] == "Completed", ready(status)
         assert old.strings() == new.strings() == writer.log

@@ -59,7 +59,7 @@ def test_a_policy_is_watched_and_steered(reader: Reader, namespace: Namespace, p
     finally:
         follower.kill()
         follower.wait()
-    assert "step started" in reader.follow(PLUGIN, "Logs", "kubectl requeen logs sales ")
+    assert "step started" in reader.follow(PLUGIN, "Logs", "kubectl requeen logs sales  ")
 
     pair.east.drop_table("old")
     assert "kubectl requeen approve" in reader.shell("kubectl requeen sync sales", expect=5)

@@ -11,7 +11,7 @@ mod run;
 mod stages;
 mod transactions;
 
-#[cfg(test)]
+#[cfg(any(test, feature = "fuzz"))]
 pub use drain::Metadata;
 pub use protocol::{refusal, repair};
 pub use repairs::finish;
