@@ -112,6 +112,7 @@ def sample_lift(**spec: Any) -> Json:
 
 def sample_request(**spec: Any) -> Json:
     resource = yaml.safe_load((SAMPLES / "failoverrequest.yaml").read_text())
+    del resource["spec"]["expectedEpoch"]
     resource["spec"].update(spec)
     return resource
 

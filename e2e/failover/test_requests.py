@@ -83,11 +83,17 @@ def test_a_request_before_the_first_cycle_is_pending_and_runs_after_it(make_pair
     assert role(pair.west) == ("Primary", 2)
 
 
-def test_a_second_request_is_refused_during_the_first(pair: Pair) -> None:
+def test_a_second_request_is_refused_during_the_first_and_never_runs(pair: Pair) -> None:
     fail_over(pair, "--hold", "--name", "first")
-    for flags in ([], ["--abort"]):
-        assert "first is in progress" in refusal(pair, "--promote", "west", "--name", "second", *flags, expect=1)
+    second = ["--promote", "west", "--name", "second"]
+    for flag in ("--dry-run", "--abort"):
+        assert "first is in progress" in refusal(pair, *second, flag, expect=1)
+    assert "first is in progress" in pair.run("failover", *second, expect=1).report["message"]
     assert "other mode" in refusal(pair, "--promote", "west", "--name", "first", *FORCED)
+
+    pair.run("failover", "--promote", "west", "--abort")
+    assert "first was in progress" in refusal(pair, *second, expect=1)
+    assert (role(pair.east), role(pair.west)) == (("Primary", 1), ("Standby", 1))
 
 
 def in_the_next_second(request: Request) -> Verdict:

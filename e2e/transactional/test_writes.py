@@ -156,6 +156,8 @@ def test_the_standby_gives_the_primarys_rows_after(history: History, step: str, 
 
 @pytest.mark.parametrize("west", ["west3", "west4"])
 def test_the_sites_end_equal_and_verify_agrees(history: History, west: str) -> None:
+    # The primary's own services may have altered a table since the last step's cycle.
+    history.pairs[west].run("sync")
     history.pairs[west].assert_equal()
     history.pairs[west].run("verify", "--checksum")
 
