@@ -28,7 +28,7 @@ def reader(namespace: Namespace, pair: Pair, tmp_path: Path) -> Reader:
 def test_every_whole_resource_is_accepted(namespace: Namespace) -> None:
     found = [it for page in PAGES for block in blocks(page.read_text(), "yaml") for it in yaml.safe_load_all(block)]
     ours = [document for document in found if "requeen.dev" in document.get("apiVersion", "")]
-    assert ours
+    assert len(ours) >= 2
     for document in ours:
         namespace.apply(document, dry_run=True)
 

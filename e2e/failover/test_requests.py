@@ -5,7 +5,8 @@ from typing import Any
 
 import pytest
 
-from failover.steps import FORCED, assert_roles, fail_over, role, unchanged
+from failover.steps import FORCED, assert_roles, fail_over, record, role, unchanged
+from harness.compare import snapshot
 from harness.pair import MakePair, Pair
 from harness.proxy import Request, Verdict, forward
 from harness.wait import until
@@ -88,7 +89,9 @@ def test_a_second_request_is_refused_during_the_first_and_never_runs(pair: Pair)
     second = ["--promote", "west", "--name", "second"]
     for flag in ("--dry-run", "--abort"):
         assert "first is in progress" in refusal(pair, *second, flag, expect=1)
+    before = [snapshot(pair.east), snapshot(pair.west), record(pair.east)]
     assert "first is in progress" in pair.run("failover", *second, expect=1).report["message"]
+    assert [snapshot(pair.east), snapshot(pair.west), record(pair.east)] == before
     assert "other mode" in refusal(pair, "--promote", "west", "--name", "first", *FORCED)
 
     pair.run("failover", "--promote", "west", "--abort")
