@@ -4,6 +4,7 @@ import getpass
 import json
 import subprocess
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
@@ -57,8 +58,21 @@ class Hdfs:
         return site
 
     def call(self, method: str, uri: str, op: str, body: bytes | None = None, **parameters: str) -> bytes:
-        query = urlencode({"op": op, "user.name": SUPERUSER, **parameters})
-        return self._request(method, f"/webhdfs/v1/{quote(Uri.parse(uri).path)}?{query}", body)
+        return self._request(method, _target(uri, op, **parameters), body)
+
+    @contextmanager
+    def writing(self, uri: str, content: bytes) -> Iterator[None]:
+        """Appends to a file, and closes it after the block. Until then readers see only some of `content`."""
+        before = len(self.call("GET", uri, "OPEN"))
+        datanode = urlsplit(_http(self._web_address, "POST", _target(uri, "APPEND"), None)[1])
+        with closing(HTTPConnection(datanode.netloc, timeout=TIMEOUT_SECONDS)) as connection:
+            connection.request(
+                "POST", f"{datanode.path}?{datanode.query}", content[:-1], {"Content-Length": str(len(content))}
+            )
+            eventually(lambda: len(self.call("GET", uri, "OPEN")) > before)
+            yield
+            connection.send(content[-1:])
+            assert connection.getresponse().status == 200
 
     def walk(self, directory: str, below: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
         """Each file and directory below, with its status. A directory's name ends in a slash."""
@@ -79,12 +93,16 @@ class Hdfs:
         self.call("PUT", uri, "SETOWNER", owner=owner, group=f"{owner}s")
         self.call("PUT", uri, "SETPERMISSION", permission=mode)
 
+    @property
+    def _web_address(self) -> str:
+        return f"{self.lab.host}:{self._active_port + 1}"
+
     def _has_datanodes(self) -> bool:
         state = json.loads(self._request("GET", "/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState", None))
         return bool(state["beans"][0]["NumLiveDataNodes"] == self.namenodes and state["beans"][0]["CapacityRemaining"])
 
     def _request(self, method: str, target: str, body: bytes | None) -> bytes:
-        status, location, reply = _http(f"{self.lab.host}:{self._active_port + 1}", method, target, None)
+        status, location, reply = _http(self._web_address, method, target, None)
         if status == 307:
             datanode = urlsplit(location)
             status, _, reply = _http(datanode.netloc, method, f"{datanode.path}?{datanode.query}", body)
@@ -110,6 +128,10 @@ class HdfsFiles(Files):
     def versions(self, directory: str) -> dict[str, str]:
         files = {name: status for name, status in self.hdfs.walk(directory) if status["type"] == "FILE"}
         return {name: "{fileId} {modificationTime}".format(**status) for name, status in files.items()}
+
+
+def _target(uri: str, op: str, **parameters: str) -> str:
+    return f"/webhdfs/v1/{quote(Uri.parse(uri).path)}?{urlencode({'op': op, 'user.name': SUPERUSER, **parameters})}"
 
 
 def _http(address: str, method: str, target: str, body: bytes | None) -> tuple[int, str, bytes]:

@@ -16,6 +16,9 @@ from harness.transactions import Insert, create_transactional
 from migration.legacy import assert_converted
 from stores.servers import AWKWARD, HDFS_PORT, LARGE, NAME_SERVICE, knowing_metastore
 
+# Several of a writer's packets.
+ROWS = b"3,c\n" * 50_000
+
 
 @pytest.fixture(scope="module")
 def hdfs(lab: Lab) -> Iterator[Hdfs]:
@@ -78,6 +81,31 @@ def test_owners_modes_and_empty_directories_survive_changes_a_failover_and_a_fai
     assert east.rows("t") == [(3, "c", "1"), (4, "d", "2")]
     status = both.run("status").report
     assert (status["primary"], status["epoch"]) == ("east", 3)
+
+
+def test_an_open_file_is_reported_and_stops_a_failover_until_it_is_closed(both: Pair, hdfs: Hdfs) -> None:
+    east, west = both.east, both.west
+    east.create_table("t", partitioned_by=["p"])
+    east.add_partition("t", "1", files={"f": b"1,a\n"})
+    log = east.add_partition("t", "2", files={"a": b"2,b\n", "log": b""}) + "/log"
+    calm = east.create_table("calm", {"f": b"1,a\n", "more": b"2,b\n", "_hidden": b"", "_temporary/f": b""})
+    hdfs.call("PUT", f"{calm}/more", "SETREPLICATION", replication="1")
+
+    with hdfs.writing(log, ROWS), hdfs.writing(f"{calm}/_hidden", ROWS), hdfs.writing(f"{calm}/_temporary/f", ROWS):
+        findings = both.run("sync", expect=3).findings()
+        assert list(findings) == ["t"]
+        assert log in findings["t"]
+        assert west.contents("t")["p=2/a"] == b"2,b\n"
+        assert log in fail_over(both, expect=1).report["message"]
+    fail_over(both, "--hold")
+
+    # This changes nothing in a listing.
+    with hdfs.writing(log, ROWS):
+        assert log in fail_over(both, expect=1).report["message"]
+        assert both.run("status", expect=None).report["primary"] == "east"
+    fail_over(both)
+    both.assert_equal()
+    assert west.contents("t")["p=2/log"] == 2 * ROWS
 
 
 def test_a_user_who_may_not_set_owners_holds_the_table_until_told_not_to_keep_them(both: Pair, hdfs: Hdfs) -> None:

@@ -5,7 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Begins the reason of a finding that a failover's aborts put right.
+/// Begins the reason of a finding that a failover's fence and aborts can put right.
 pub const OPEN_WRITER: &str = "an open writer";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

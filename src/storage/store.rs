@@ -69,6 +69,11 @@ pub trait Store: Send + Sync {
     /// `Missing` for a directory too.
     async fn stat(&self, file: &Uri) -> Result<(FileMeta, Timestamp)>;
 
+    /// A file below a directory of which readers may see more than a listing does. `is_ignored` takes a listed path.
+    async fn open_file(&self, _directory: &Uri, _is_ignored: for<'a> fn(&'a str) -> bool) -> Result<Option<Uri>> {
+        Ok(None)
+    }
+
     /// `None` where the store has no owners.
     async fn owner(&self, directory: &Uri) -> Result<Option<String>>;
 

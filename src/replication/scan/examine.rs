@@ -1,7 +1,7 @@
 //! Gathers what the decision on one object needs, and finds the places that it reaches.
 
 use super::item::Item;
-use super::{Context, partitions, surveys};
+use super::{Context, open_files, partitions, surveys};
 use crate::api::replication_state::OPEN_WRITER;
 use crate::fault::{Outcomes, Result};
 use crate::metastore::CONNECTIONS;
@@ -66,6 +66,9 @@ async fn examine(context: &Context<'_>, item: &mut Item) -> Result<()> {
         let mut reach = Reach::default();
         item.fault = compare(context, item, &mut reach).await.isolate()?.err();
         item.places = reach.into_places();
+        if item.fault.is_none() {
+            item.fault = open_files::note(context, item).await.isolate()?.err();
+        }
         item.change.next.trees = item.places.iter().map(|place| place.tree.clone()).collect();
         if let (Some(listed), Some(known)) = (&mut item.listed, &item.known) {
             listed.extend(item.places.iter().skip(1).cloned());

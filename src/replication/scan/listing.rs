@@ -101,7 +101,7 @@ fn directory(storage: Storage, uri: Uri) -> BoxStream<'static, Result<Entry>> {
 }
 
 /// A partition's directory is data, whatever its name starts with.
-fn is_scratch(path: &str) -> bool {
+pub fn is_scratch(path: &str) -> bool {
     let directories = path.rsplit_once('/').map_or("", |(directories, _)| directories);
     directories.split('/').any(|name| !name.contains('=') && SCRATCH.iter().any(|prefix| name.starts_with(prefix)))
 }

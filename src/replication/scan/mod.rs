@@ -16,6 +16,7 @@ mod listing;
 mod losses;
 mod narrowing;
 mod object;
+mod open_files;
 mod partitions;
 mod results;
 mod snapshot;

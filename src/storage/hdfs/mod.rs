@@ -3,6 +3,7 @@
 mod cluster;
 mod draft;
 mod errors;
+mod open_files;
 mod settings;
 mod store;
 

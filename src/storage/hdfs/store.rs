@@ -3,6 +3,7 @@
 use super::cluster::{Caller, Cluster, ask, path, transfer};
 use super::draft::{self, Draft};
 use super::errors::{exception, is_missing};
+use super::open_files;
 use super::settings::Settings;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::kerberos::Identity;
@@ -225,6 +226,11 @@ impl Store for HdfsStore {
             return Err(self.cluster(file)?.about(file, Kind::Missing.because("it is a directory")));
         }
         Ok((file_meta(&status), modified(&status)))
+    }
+
+    async fn open_file(&self, directory: &Uri, is_ignored: for<'a> fn(&'a str) -> bool) -> Result<Option<Uri>> {
+        let work = |client: Client| async move { open_files::find(&client, &path(directory), is_ignored).await };
+        Ok(self.cluster(directory)?.call(directory, work).await?.map(|below| directory.join(below)))
     }
 
     async fn owner(&self, directory: &Uri) -> Result<Option<String>> {
