@@ -38,14 +38,22 @@ def catalog(site: Site) -> Any:
     return HiveCatalog(site.name, **settings)
 
 
-def create(site: Site, name: str, *ids: int, **properties: str) -> Any:
+def create(site: Site, name: str, *ids: int, location: str | None = None, **properties: str) -> Any:
     """With a snapshot for each id. An underscore in a property's name stands for a full stop."""
-    location = f"{site.external_warehouse}/{site.database}.db/{name}"
+    location = location or f"{site.external_warehouse}/{site.database}.db/{name}"
     dotted = {key.replace("_", "."): value for key, value in properties.items()}
     table = catalog(site).create_table((site.database, name), SCHEMA, location=location, properties=dotted)
     for number in ids:
         table.append(batch(number))
     return table
+
+
+def import_file(site: Site, name: str, uri: str, *ids: int) -> None:
+    """Writes a plain Parquet file, and adds it to the table where it lies."""
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(batch(*ids), content)
+    site.files.write(uri, content.getvalue())
+    load(site, name).add_files([uri])
 
 
 def load(site: Site, name: str) -> Any:

@@ -14,6 +14,21 @@ def commit(version: int) -> str:
     return f"_delta_log/{version:020}.json"
 
 
+def read_before_each_write(pair: Pair, directory: str) -> list[object]:
+    seen: list[object] = []
+
+    def read(request: Request) -> Verdict:
+        if request.writes and directory in request.uri:
+            try:
+                seen.append(delta.ids(pair.west, "t"))
+            except Exception as error:
+                seen.append(error)
+        return Verdict.FORWARD
+
+    pair.proxy_s3(pair.west).rule = read
+    return seen
+
+
 def test_a_reader_finds_a_whole_version_before_every_write(pair: Pair) -> None:
     east, west = pair.east, pair.west
     delta.create(east, "t", 1)
@@ -22,17 +37,7 @@ def test_a_reader_finds_a_whole_version_before_every_write(pair: Pair) -> None:
         delta.write(east, "t", number)
     delta.load(east, "t").create_checkpoint()
     delta.write(east, "t", 5)
-    seen: list[object] = []
-
-    def read(request: Request) -> Verdict:
-        if request.writes and "/t/" in request.uri:
-            try:
-                seen.append(delta.ids(west, "t"))
-            except Exception as error:
-                seen.append(error)
-        return Verdict.FORWARD
-
-    pair.proxy_s3(west).rule = read
+    seen = read_before_each_write(pair, "/t/")
     pair.run("sync")
 
     versions = [list(range(1, last + 1)) for last in range(1, 6)]
@@ -41,6 +46,22 @@ def test_a_reader_finds_a_whole_version_before_every_write(pair: Pair) -> None:
     assert [delta.ids(west, "t", version) for version in range(5)] == versions
     pair.assert_equal()
     pair.assert_settled()
+
+
+def test_a_table_that_moves_is_read_in_its_old_place_until_the_whole_log_is_in_the_new(pair: Pair) -> None:
+    east = pair.east
+    old = delta.create(east, "t", 1, 2, 3)
+    pair.run("sync")
+    east.write(f"{old}_moved", east.contents("t"))
+    with east.altering("t") as table:
+        table.sd.location = f"{old}_moved"
+
+    seen = read_before_each_write(pair, "/t_moved/")
+    pair.run("sync")
+
+    assert seen
+    assert [state for state in seen if state != [1, 2, 3]] == []
+    pair.assert_equal()
 
 
 def test_vacuum_and_the_cleaning_of_the_log_are_followed(pair: Pair) -> None:

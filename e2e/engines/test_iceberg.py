@@ -167,6 +167,54 @@ def test_the_promoted_table_is_written_to_and_fails_back_without_copying_its_dat
     assert_same_history(pair)
 
 
+def test_a_table_outside_the_roots_is_written_in_its_old_place_after_a_failback(pair: Pair) -> None:
+    east, back, lake = pair.east, pair.swapped(), f"{pair.east.root}/lake/{pair.east.database}"
+    iceberg.create(east, "t", 1, location=f"{lake}/t", write_data_path=f"{lake}/data")
+    pair.run("sync")
+    fail_over(pair)
+    fail_over(back)
+
+    table = iceberg.load(east, "t")
+    assert (table.location(), table.properties["write.data.path"]) == (f"{lake}/t", f"{lake}/data")
+    table.append(iceberg.batch(2))
+    pair.run("sync")
+    assert iceberg.ids(pair.west, "t") == [1, 2]
+
+
+def test_the_old_primary_keeps_the_original_of_an_imported_file(pair: Pair) -> None:
+    east, west, back = pair.east, pair.west, pair.swapped()
+    source = east.create_table("source", {"other": b"not imported"})
+    pair.policy.spec["tables"] = {"exclude": "source"}
+    iceberg.create(east, "t")
+    iceberg.import_file(east, "t", f"{source}/f.parquet", 1)
+    originals = east.contents("source")
+    pair.run("sync")
+    fail_over(pair)
+    back.run("sync")
+
+    iceberg.load(west, "t").overwrite(iceberg.batch(1))
+    expire_all_but_the_last(west)
+    back.run("sync")
+
+    assert east.contents("source") == originals
+    assert_same_history(back)
+    back.assert_settled()
+
+
+def test_a_dropped_table_takes_only_its_own_files_from_a_shared_directory(pair: Pair) -> None:
+    east, shared = pair.east, f"{pair.east.root}/lake/{pair.east.database}"
+    for name in "tu":
+        iceberg.create(east, name, 1, write_data_path=shared)
+    pair.policy.spec["tables"] = {"exclude": "u"}
+    pair.run("sync")
+    fail_over(pair)
+
+    pair.west.drop_table("t")
+    pair.swapped().run("sync")
+
+    assert (east.table_names(), iceberg.ids(east, "u"), len(east.files.names(shared))) == (["u"], [1], 1)
+
+
 def test_a_forced_failover_in_the_middle_of_a_copy_leaves_the_last_snapshot(pair: Pair) -> None:
     table = iceberg.create(pair.east, "t", 1)
     pair.run("sync")

@@ -102,7 +102,11 @@ impl Pair {
 
     /// After a failover, a table that only the standby has is a write that was left behind.
     pub fn adopts(&self) -> bool {
-        self.policy.adopt && self.record.as_ref().is_none_or(|record| record.epoch == 1)
+        self.policy.adopt && !self.has_failed_over()
+    }
+
+    pub fn has_failed_over(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| record.epoch != 1)
     }
 
     /// Whether the primary is the site that the pair began with.

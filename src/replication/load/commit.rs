@@ -82,15 +82,11 @@ impl Load<'_> {
         !only_adds || stage == Stage::Define || (stage == Stage::Publish && !self.manifest.staged.is_empty())
     }
 
-    /// An Iceberg table's definition has the pointer to its files, so it changes after them.
+    /// An Iceberg or Delta table's definition points at its metadata, so it changes after that is published.
     async fn reshape_all(&self, journal: &mut Journal, pointers: bool) -> Result<()> {
         let reshape = async |change: &ObjectChange, standing: &mut _| {
             let format = change.wanted.as_ref().and_then(|wanted| TableFormat::of(wanted.table()?));
-            if (format == Some(TableFormat::Iceberg)) == pointers {
-                self.reshape(change, standing).await
-            } else {
-                Ok(())
-            }
+            if format.is_some() == pointers { self.reshape(change, standing).await } else { Ok(()) }
         };
         self.for_each(journal, CONNECTIONS, reshape).await
     }

@@ -1,5 +1,6 @@
 //! Compares the files of both sites with the inventory, and writes the differences in batches.
 
+use super::borrowed::may_be_anothers;
 use super::file_pairs::{LiveFile, merge};
 use super::file_roles::{Role, Roles};
 use super::file_rules::{Sides, Step, prunable};
@@ -182,15 +183,20 @@ impl<'a> Walk<'a> {
             return None;
         }
         let (unit, role) = (self.trees.unit(&key), self.roles.of(self.trees, &key));
-        if matches!(role, Role::Unreached) && row.is_none() {
+        let (is_unreached, is_left) = (matches!(role, Role::Unreached), self.trees.readers(&key).next().is_none());
+        let unneeded = self.items[owner].present_table().zip(present.as_ref()).filter(|_| is_unreached || is_left);
+        let is_spared = unneeded.is_some_and(|(table, file)| {
+            may_be_anothers(table, &file.uri(), row.is_some(), self.context.pair.has_failed_over())
+        });
+        if (is_unreached || is_spared) && row.is_none() {
             return None;
         }
-        let matters = self.trees.readers(&key).next().is_none()
-            || (self.items[owner].is_transactional() && acid_directory(below).is_some());
+        let matters = is_left || (self.items[owner].is_transactional() && acid_directory(below).is_some());
         let is_stray = found.is_none() && source.is_none();
         let mut case = Case { key, owner, unit, source, present, row, role, step: Step::Keep };
         case.step = match role.rewritten().filter(|_| case.source.is_some()) {
             _ if is_stray => Step::Remove,
+            _ if is_spared => Step::Keep,
             _ if case.is_directory() => case.sides().directory(matters),
             Some(rewritten) => rewritten.step(case.sides(), self.context.checksum()),
             None => case.sides().file(self.context.checksum()),

@@ -1,6 +1,7 @@
 //! Compares both sites with the inventory. A dump, a plan and a verification are the same scan.
 
 mod acid_listing;
+mod borrowed;
 mod catalog;
 mod confirm;
 mod consent;

@@ -22,17 +22,17 @@ pub fn rewrite(file: &[u8], rewriter: &mut Rewriter) -> Result<Vec<u8>> {
     let plain = if is_gzipped { read_all(GzDecoder::new(file).take(LARGEST_FILE))? } else { file.to_vec() };
     let mut metadata: Value = serde_json::from_slice(&plain).map_err(damaged)?;
     check_supported(&metadata)?;
-    let map = |value: Option<&mut Value>| match value {
-        Some(Value::String(path)) => (rewriter.map)(path).map(|mapped| Some(std::mem::replace(path, mapped))),
+    let map = |value: Option<&mut Value>, mapping: &dyn Fn(&str) -> Result<String>| match value {
+        Some(Value::String(path)) => mapping(path).map(|mapped| Some(std::mem::replace(path, mapped))),
         _ => Ok(None),
     };
-    map(metadata.get_mut("location"))?;
+    map(metadata.get_mut("location"), rewriter.map_directory)?;
     for key in WRITE_PATHS {
-        map(metadata.get_mut("properties").and_then(|properties| properties.get_mut(key)))?;
+        map(metadata.get_mut("properties").and_then(|properties| properties.get_mut(key)), rewriter.map_directory)?;
     }
     for (list, key, layer) in LISTS {
         for item in metadata.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
-            let path = map(item.get_mut(key))?;
+            let path = map(item.get_mut(key), rewriter.map)?;
             let path = path.ok_or_else(|| unsupported(format_args!("Iceberg {list} with no {key}")))?;
             rewriter.named.push(Named { path, layer });
         }

@@ -35,6 +35,7 @@ struct Named {
 
 struct Rewriter<'a> {
     map: &'a dyn Fn(&str) -> Result<String>,
+    map_directory: &'a dyn Fn(&str) -> Result<String>,
     /// Of rewritten files at the standby, by their paths at the primary.
     sizes: &'a HashMap<String, u64>,
     named: Vec<Named>,

@@ -6,7 +6,7 @@ use serde_json::json;
 fn rewritten(layer: Layer, bytes: &[u8]) -> Result<(Vec<u8>, Vec<Named>)> {
     let sizes = HashMap::from([("s3://east/deletes".to_owned(), 77)]);
     let map = &|path: &str| Ok(path.replace("east", "far-west"));
-    let mut rewriter = Rewriter { map, sizes: &sizes, named: Vec::new() };
+    let mut rewriter = Rewriter { map, map_directory: map, sizes: &sizes, named: Vec::new() };
     rewriter.rewrite(layer, &Bytes::copy_from_slice(bytes)).map(|bytes| (bytes, rewriter.named))
 }
 

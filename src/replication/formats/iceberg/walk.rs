@@ -163,7 +163,8 @@ impl Walk<'_> {
         let (locations, layer) = (self.surveyor.locations.clone(), file.layer);
         let rewritten = parse(move || {
             let map = &|path: &str| Ok(locations.place(path, Shape::File)?.standby.to_string());
-            let mut rewriter = Rewriter { map, sizes: &sizes, named: Vec::new() };
+            let map_directory = &|path: &str| Ok(locations.place(path, Shape::Directory)?.standby.to_string());
+            let mut rewriter = Rewriter { map, map_directory, sizes: &sizes, named: Vec::new() };
             let bytes = layer.map(|layer| rewriter.rewrite(layer, &original)).transpose()?;
             Ok((bytes.map_or(original, Bytes::from), rewriter.named))
         });
