@@ -80,6 +80,28 @@ def test_a_killed_load_is_undone_or_finished(make_pair: MakePair, moment: str) -
     back.assert_equal()
 
 
+@pytest.mark.parametrize("base", [1, 2], ids=["a delta", "a base"])
+def test_rows_that_arrived_but_were_never_shown_survive_a_failback(make_pair: MakePair, base: int) -> None:
+    pair = make_pair("east3", "west3")
+    east, west, back = pair.east, pair.west, pair.swapped()
+    create_transactional(east, "journal", full=False)
+    Insert(east, "journal", (1, "old")).commit()
+    pair.run("sync")
+    Insert(east, "journal", (2, "new")).commit()
+    # A base makes the load swap the whole directory.
+    compacted = b"".join([b"1,old\n", b"2,new\n"][:base])
+    east.write(east.location("journal"), {f"base_{base:07}/000000_0": compacted})
+    metastore = pair.proxy_metastore(west)
+    metastore.on_request = lambda call: call.replace(b"journal", b"nothing") if b"allocate_table" in call else call
+    assert list(pair.run("sync", expect=3).findings()) == ["journal"]
+    metastore.on_request = bytes
+
+    force(pair, expect=3)
+    assert not [name for name in west.contents("journal") if name.startswith("delta_0000002")]
+    back.approve(back.sync_needing_approval())
+    assert [kept for kept in east.kept("quarantine") if b"2,new\n" in kept]
+
+
 @pytest.mark.slow
 def test_a_load_killed_at_any_write_leaves_each_table_at_a_whole_version(make_pair: MakePair) -> None:
     for nth in itertools.count(1):

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from failover.steps import FORCED, fail_over
 from harness.compare import snapshot
 from harness.lab import Lab
 from harness.pair import MakePair, Pair
@@ -73,6 +74,18 @@ def test_a_standby_with_a_new_metastore_gets_its_definitions_again_once_approved
 
     pair.assert_equal()
     assert report["lastLoad"]["filesCopied"] == 0
+
+
+def test_a_standby_with_a_new_metastore_has_no_recovery_point_until_it_is_filled(pair: Pair, lab: Lab) -> None:
+    pair.west = on_another_metastore(pair, pair.west, lab, "west3")
+    pair.run("dump", "--approve", pair.sync_needing_approval().token)
+
+    assert "completeAsOf" not in pair.run("status").report
+    assert fail_over(pair, *FORCED, expect=1).report["reason"] == "NotReady"
+
+    pair.run("sync")
+    fail_over(pair, *FORCED)
+    assert pair.west.table_names() == ["parts", "t"]
 
 
 @pytest.mark.parametrize("name", ["east", "west"])

@@ -40,7 +40,8 @@ fn refuses_a_newer_version<T: Format>() {
 }
 
 #[test]
-fn site_records_from_the_middle_of_a_failover_open_whole() {
+fn site_records_from_the_middle_of_a_failover_or_a_refill_open_whole() {
+    is_written_back::<Stored<Record>>(read("site-record-1-refilling.json"));
     is_written_back::<Stored<Record>>(read("site-record-1-claimed.json"));
     is_written_back::<Stored<Record>>(read("site-record-1-fenced.json"));
 }

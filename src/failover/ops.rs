@@ -99,6 +99,9 @@ impl Op {
                     record.close(other, End::Aborted);
                     record.history.last_mut()?.details.cause = Some(displaced(wish));
                 }
+                if wish.forced {
+                    record.cancel_unfence();
+                }
                 record.claim = Some(record.new_claim(wish));
             }
             Self::TurnAway { name, by } => {
@@ -119,6 +122,7 @@ impl Op {
                 )?;
                 let claim = record.claim.take().filter(|claim| claim.name == *name && claim.stage == *from)?;
                 (record.role, record.epoch, record.promoting) = (Role::Primary, record.epoch + 1, true);
+                record.cancel_unfence();
                 record.close(claim, End::Committed);
             }
             Self::Close { name, end } => {
@@ -187,6 +191,13 @@ impl Record {
             End::Aborted | End::Failed => (!forced && stage != Stage::Claimed).then_some(Hook::Unfence),
         };
         self.history.push(Past { hook_due: hook.filter(|hook| hooks.contains(hook)), ..past });
+    }
+
+    /// An earlier request's hook would start the writers at a site that is no longer the primary.
+    fn cancel_unfence(&mut self) {
+        for past in &mut self.history {
+            past.hook_due.take_if(|hook| *hook == Hook::Unfence);
+        }
     }
 
     /// A hook is due only in the record of the site that the request was for.

@@ -102,6 +102,9 @@ fn refuse(kind: Kind, problem: String) -> Move {
 fn begin(wish: &Wish, target: &Record) -> Move {
     let (site, epoch) = (&target.site, target.epoch);
     let position = &target.position;
+    // After a failover the standby is whole before its first cycle, though perhaps not up to date.
+    let is_loaded =
+        !position.refilling && if wish.forced { position.inventory.is_some() } else { position.last_load.is_some() };
     if let Some(expected) = wish.expected_epoch.filter(|expected| *expected != epoch) {
         return refuse(
             Kind::Invalid,
@@ -124,7 +127,7 @@ fn begin(wish: &Wish, target: &Record) -> Move {
             Kind::FailoverInProgress,
             format!("the request {} is in progress; finish it, or abort it", other.name),
         ),
-        _ if !wish.abort && if wish.forced { position.inventory.is_none() } else { position.last_load.is_none() } => {
+        _ if !wish.abort && !is_loaded => {
             refuse(Kind::NotReady, format!("site {site} has not finished a cycle as the standby; let one finish first"))
         }
         _ => Move::Write(Op::Claim { wish: wish.clone(), epoch }),
@@ -157,6 +160,27 @@ mod tests {
 
     fn wish(name: &str) -> Wish {
         Wish { name: name.into(), ..Wish::default() }
+    }
+
+    #[test]
+    fn no_unfence_hook_runs_once_another_request_promotes_the_standby() {
+        let after = |record: &Record, op: Op| op.apply(record).unwrap();
+        let claim = |wish: &Wish| Op::Claim { wish: wish.clone(), epoch: 1 };
+        let advance = |name: &str, to| Op::Advance { name: name.into(), from: Stage::Claimed, to };
+        let first = Wish { hooks: [Hook::Fence, Hook::Unfence].into(), ..wish("first") };
+        let standby = crate::testing::record("west", Role::Standby);
+        let fenced = after(&after(&standby, claim(&first)), advance("first", Stage::Fenced));
+
+        let displaced = after(&fenced, claim(&Wish { forced: true, ..wish("forced") }));
+        assert_eq!(next(&first, &displaced, None), Move::Done);
+
+        let aborted = after(&fenced, Op::Close { name: "first".into(), end: End::Aborted });
+        assert_eq!(next(&first, &aborted, None), Move::Hook(Hook::Unfence));
+        let ready = Stage::Ready { cut: Some(String::new()) };
+        let held = after(&after(&aborted, claim(&wish("second"))), advance("second", ready.clone()));
+        let promoted =
+            after(&after(&held, Op::Commit { name: "second".into(), from: ready }), Op::Promoted { epoch: 2 });
+        assert_eq!(next(&first, &promoted, None), Move::Done);
     }
 
     #[test]

@@ -55,6 +55,11 @@ impl Directory {
         })
     }
 
+    /// The one that holds a path.
+    pub fn above(path: &str) -> Option<Self> {
+        path.rsplit('/').skip(1).find_map(Self::parse)
+    }
+
     /// Whether it would change what a reader at `mark` sees, or make the read fail, while it is half there.
     pub fn disturbs(&self, mark: i64) -> bool {
         self.part == Part::Base || self.first <= mark

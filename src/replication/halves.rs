@@ -126,6 +126,7 @@ pub async fn load(
         if !loaded.is_partial {
             (position.complete_as_of, position.last_event_id, position.unprotected) =
                 (Some(as_of), last_event_id, None);
+            position.refilling = false;
         }
         position.unprotected = joined(position.unprotected.take(), unprotected.clone());
     });

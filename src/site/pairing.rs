@@ -1,6 +1,6 @@
 //! Decides, from the two records, which site is the primary and what is to be written before a cycle.
 
-use super::record::{Record, Role};
+use super::record::{Position, Record, Role};
 use crate::api::replication_state::Approval;
 use crate::digest::digest;
 use crate::fault::{Kind, Result};
@@ -42,7 +42,12 @@ pub fn decide(sites: &[Observed; 2], initial_primary: &str, new_pair_id: &str) -
         let lost = record.paired || other == 0;
         write(other, counterpart(record, &sites[other]), lost.then(|| approval(other, "has lost its record")))
     } else if let Some((site, record)) = find(sites, |site, record| record.metastore_uuid != site.metastore_uuid) {
-        let record = Record { metastore_uuid: sites[site].metastore_uuid.clone(), ..record.clone() };
+        let mut record = Record { metastore_uuid: sites[site].metastore_uuid.clone(), ..record.clone() };
+        if record.role == Role::Standby {
+            // The recovery point, and a pending dump, were for the old metastore.
+            let Position { dumps, inventory, .. } = record.position;
+            record.position = Position { dumps, inventory, refilling: true, ..Position::default() };
+        }
         write(site, record, Some(approval(site, "has another metastore than before")))
     } else if let Some((site, record)) = find(sites, |_, record| !record.paired) {
         write(site, Record { paired: true, ..record.clone() }, None)

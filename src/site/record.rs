@@ -68,6 +68,9 @@ pub struct Position {
     pub last_load: Option<LoadSummary>,
     pub unprotected: Option<Findings>,
     pub approval: Option<Approval>,
+    /// Its metastore was replaced, and no whole load has finished since. The inventory holds only for files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refilling: bool,
 }
 
 impl Record {

@@ -1,6 +1,6 @@
 //! From a policy, its status, its worker and the time, to its next status. Does no I/O.
 
-use super::ending::{Ending, Next};
+use super::ending::{Ending, Next, progressing};
 use super::failovers::Failovers;
 use super::{sharing, totals};
 use crate::api::conditions::{
@@ -196,6 +196,8 @@ impl Draft<'_> {
     }
 
     fn end(&mut self, ending: Ending) {
+        let is_continuous = self.policy.timing.as_ref().is_ok_and(|timing| timing.continuous);
+        let ending = if is_continuous { ending.without_schedule() } else { ending };
         self.cycle.step = None;
         self.judge(&ending);
         let cycle = &mut self.cycle;
@@ -207,11 +209,7 @@ impl Draft<'_> {
                     self.start(if is_shared { Task::Copy } else { Task::Load });
                 }
             }
-            Next::Rest
-                if ending.serves_request && self.policy.timing.as_ref().is_ok_and(|timing| timing.continuous) =>
-            {
-                self.abandon();
-            }
+            Next::Rest if is_continuous => self.abandon(),
             Next::Rest => (cycle.repeats, cycle.retries) = (0, 0),
             Next::Repeat => {
                 cycle.repeats += 1;
@@ -355,10 +353,6 @@ fn is_news(verdict: &Verdict, before: Option<&Verdict>, worker: Option<&Worker>)
         }
         _ => true,
     }
-}
-
-fn progressing() -> Verdict {
-    Verdict::new(Standing::NotReady, PROGRESSING, "Waiting for a cycle to finish")
 }
 
 fn phase_of(action: Task) -> PolicyPhase {

@@ -1,6 +1,6 @@
 //! What the end of a step means for its policy.
 
-use crate::api::conditions::{Standing, Verdict};
+use crate::api::conditions::{PROGRESSING, Standing, Verdict};
 use crate::api::policy_status::{Cycle, Task};
 use crate::api::replication_state::{Findings, PolicyPhase};
 use crate::operator::backoff;
@@ -65,27 +65,40 @@ impl Ending {
         Self::new(PolicyPhase::Failed, Some(Verdict::worker_lost(job, why)), back_off(cycle, LONGEST_DELAY))
     }
 
+    /// A continuous policy has no slot at which it would notice an approval from a terminal, or a cause undone.
+    pub fn without_schedule(self) -> Self {
+        let waits = matches!(self.next, Next::Rest) && !self.serves_request;
+        if waits { Self { next: Next::Retry(LONGEST_DELAY), ..self } } else { self }
+    }
+
     fn loaded(report: &Report, cycle: &Cycle) -> Self {
-        let next = match (cycle.left_over || report.again, cycle.repeats < MAX_REPEATS) {
+        // A failover came between the dump and its load, which found nothing to do at the new standby.
+        let is_unloaded = report.phase == PolicyPhase::Pending;
+        let is_stale = cycle.left_over || is_unloaded;
+        let next = match (is_stale || report.again, cycle.repeats < MAX_REPEATS) {
             (true, true) => Next::Repeat,
-            (true, false) if cycle.left_over => back_off(cycle, LONGEST_DELAY),
+            (true, false) if is_stale => back_off(cycle, LONGEST_DELAY),
             _ => Next::Rest,
         };
         let unprotected = report.state.unprotected.as_ref().filter(|findings| findings.count > 0);
         let (phase, verdict) = if report.outcome == Outcome::Incomplete || unprotected.is_some() {
             let message = unprotected.map_or_else(|| report.message.clone(), describe);
             (PolicyPhase::Degraded, Some(Verdict::new(Standing::NotReady, "Unprotected", message)))
-        } else if cycle.left_over {
-            (PolicyPhase::Pending, None)
+        } else if is_stale {
+            (PolicyPhase::Pending, is_unloaded.then(progressing))
         } else {
             (PolicyPhase::Synced, Some(Verdict::new(Standing::Ready, "Succeeded", &report.message)))
         };
-        Self { serves_request: !cycle.left_over, ..Self::new(phase, verdict, next) }
+        Self { serves_request: !is_stale, ..Self::new(phase, verdict, next) }
     }
 
     fn new(phase: PolicyPhase, verdict: Option<Verdict>, next: Next) -> Self {
         Self { phase, verdict, spares_ready: false, serves_request: false, next }
     }
+}
+
+pub fn progressing() -> Verdict {
+    Verdict::new(Standing::NotReady, PROGRESSING, "Waiting for a cycle to finish")
 }
 
 fn back_off(cycle: &Cycle, longest: SignedDuration) -> Next {

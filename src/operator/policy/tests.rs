@@ -169,6 +169,15 @@ fn a_policy_is_ready_only_after_its_load_and_without_a_schedule_runs_once() {
 }
 
 #[test]
+fn a_load_that_found_nothing_at_a_new_standby_is_no_success() {
+    let mut world = World::ready(None);
+    world.sync_now("now");
+    world.cycle(done(), Report { phase: PolicyPhase::Pending, ..done() });
+    assert_eq!((world.standing(), world.step()), (Standing::NotReady, Some(Task::Dump)));
+    assert_eq!(world.status.last_handled_sync_now, None);
+}
+
+#[test]
 fn routine_cycles_leave_the_conditions_alone_and_missed_slots_are_served_once() {
     let mut world = World::ready(Some("*/5 * * * *"));
     let conditions = world.status.conditions.clone();

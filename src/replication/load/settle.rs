@@ -3,11 +3,12 @@
 use super::journal::{FileReceipt, Journal, Standing, Written};
 use super::{Bins, Load};
 use crate::fault::Result;
+use crate::replication::acid::Directory;
 use crate::replication::dump::{Batch, DumpDirectory, FileAction, FileChange, ObjectChange};
 use crate::replication::inventory::{Inventory, Rewrite, Row, Stamp};
 use crate::tasks::ahead;
 use futures::TryStreamExt;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const BATCHES_AHEAD: usize = 8;
 
@@ -20,6 +21,9 @@ impl Load<'_> {
             standing.outcome.as_ref().is_some_and(|known| known.write_id >= change.next.write_id)
         };
         let shown: BTreeSet<_> = touched().filter(is_shown).map(|(change, _)| change.group).collect();
+        let marks: BTreeMap<_, _> = touched()
+            .filter_map(|(change, standing)| Some((change.group, standing.outcome.as_ref()?.write_id)))
+            .collect();
         let mut files = Rewrite::new(&self.shards, self.number, &self.inventory.files);
         let reads = (0..self.manifest.file_batches).map(|batch| copied_batch(self.directory.clone(), batch));
         let mut batches = ahead(BATCHES_AHEAD, reads);
@@ -32,7 +36,10 @@ impl Load<'_> {
             for (index, change) in changes.iter().enumerate() {
                 let written = if self.is_staged(change) { &published } else { &copied }.written.get(&index);
                 let (held, shown) = (self.holds.has(change.group), shown.contains(&change.group));
-                if let Some(row) = new_row(change, written, held, shown, self.is_staged(change)) {
+                let is_beyond = |(directory, mark): (Directory, &i64)| !directory.disturbs(*mark);
+                let replaces = self.is_staged(change)
+                    && !Directory::above(&change.key).zip(marks.get(&change.group)).is_some_and(is_beyond);
+                if let Some(row) = new_row(change, written, held, shown, replaces) {
                     files.set(&change.key, row).await?;
                 }
             }
@@ -53,13 +60,13 @@ async fn copied_batch(directory: DumpDirectory, batch: u32) -> Result<(u32, Vec<
     Ok((batch, changes, copied))
 }
 
-/// `None` leaves the key's row as it is, and `Some(None)` removes it.
+/// `None` leaves the key's row as it is, and `Some(None)` removes it. `replaces`: readers may have nothing else now.
 fn new_row(
     change: &FileChange,
     written: Option<&Written>,
     held: bool,
     shown: bool,
-    staged: bool,
+    replaces: bool,
 ) -> Option<Option<Row>> {
     let (primary, alias) = match &change.action {
         // A file that an earlier load left unpublished must not be removed once readers may need it.
@@ -69,6 +76,9 @@ fn new_row(
         FileAction::Copy(copy) => (&copy.primary, copy.replaces.as_ref().and_then(|old| old.stamp.alias.clone())),
     };
     let Written { meta, current } = written?;
-    let row = Row::new(&change.key, current.then(|| primary.clone()), Stamp { meta: meta.clone(), alias });
-    Some(Some(Row { unpublished: held && !staged && !shown, ..row }))
+    // What readers may not see must not count as replicated, or a failback would remove the primary's without asking.
+    let is_hidden = held && !shown;
+    let primary = (*current && !(is_hidden && replaces)).then(|| primary.clone());
+    let row = Row::new(&change.key, primary, Stamp { meta: meta.clone(), alias });
+    Some(Some(Row { unpublished: is_hidden && !replaces, ..row }))
 }

@@ -191,7 +191,7 @@ impl<'a> Walk<'a> {
         if (is_unreached || is_spared) && row.is_none() {
             return None;
         }
-        let matters = is_left || (self.items[owner].is_transactional() && acid_directory(below).is_some());
+        let matters = is_left || (self.items[owner].is_transactional() && Directory::above(below).is_some());
         let is_stray = found.is_none() && source.is_none();
         let mut case = Case { key, owner, unit, source, present, row, role, step: Step::Keep };
         case.step = match role.rewritten().filter(|_| case.source.is_some()) {
@@ -333,7 +333,7 @@ impl<'a> Walk<'a> {
                 (&copy.to, copy.replaces.as_ref(), if copy.replaces.is_some() { "differs" } else { "is missing" })
             }
         };
-        let directory = acid_directory(&case.key).filter(|_| item.is_transactional());
+        let directory = Directory::above(&case.key).filter(|_| item.is_transactional());
         if case.is_directory() && directory.is_none() {
             return;
         }
@@ -381,8 +381,4 @@ impl<'a> Walk<'a> {
         }
         Ok(())
     }
-}
-
-fn acid_directory(path: &str) -> Option<Directory> {
-    path.rsplit('/').skip(1).find_map(Directory::parse)
 }

@@ -59,6 +59,17 @@ fn a_request_gets_a_new_follower_and_suspending_leaves_none() {
 }
 
 #[test]
+fn a_follower_that_waits_for_approval_is_started_again_though_nobody_asks() {
+    let mut world = World::new(Some("continuous"));
+    world.report(Task::Follow, Report::new(Outcome::AwaitingApproval, Reason::ApprovalRequired, "it would drop"));
+    world.wait(299);
+    assert_eq!((world.standing(), world.step()), (Standing::Stalled, None));
+    world.wait(1);
+    world.hear(RUNNING, saying(loaded(), 0));
+    assert_eq!((world.standing(), world.step()), (Standing::Ready, Some(Task::Follow)));
+}
+
+#[test]
 fn a_large_first_copy_is_shared_and_then_followed() {
     let mut world = World::new(None);
     world.report(Task::Dump, failed());
