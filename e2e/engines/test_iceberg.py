@@ -172,6 +172,7 @@ def test_a_table_outside_the_roots_is_written_in_its_old_place_after_a_failback(
     iceberg.create(east, "t", 1, location=f"{lake}/t", write_data_path=f"{lake}/data")
     pair.run("sync")
     fail_over(pair)
+    back.run("sync")
     fail_over(back)
 
     table = iceberg.load(east, "t")
