@@ -80,26 +80,42 @@ def test_a_killed_load_is_undone_or_finished(make_pair: MakePair, moment: str) -
     back.assert_equal()
 
 
-@pytest.mark.parametrize("base", [1, 2], ids=["a delta", "a base"])
-def test_rows_that_arrived_but_were_never_shown_survive_a_failback(make_pair: MakePair, base: int) -> None:
-    pair = make_pair("east3", "west3")
-    east, west, back = pair.east, pair.west, pair.swapped()
-    create_transactional(east, "journal", full=False)
-    Insert(east, "journal", (1, "old")).commit()
+def force_after_refused_write_ids(pair: Pair, compacted: dict[str, bytes]) -> None:
+    """The standby gets the files of writes 2 and 3, and not their ids. A base makes the load swap its partition."""
+    east = pair.east
+    create_transactional(east, "journal", full=False, partitioned_by=["p"])
+    east.add_partitions("journal", "ab", files_each=0)
+    Insert(east, "journal", (1, "old"), "a").commit()
     pair.run("sync")
-    Insert(east, "journal", (2, "new")).commit()
-    # A base makes the load swap the whole directory.
-    compacted = b"".join([b"1,old\n", b"2,new\n"][:base])
-    east.write(east.location("journal"), {f"base_{base:07}/000000_0": compacted})
-    metastore = pair.proxy_metastore(west)
+    Insert(east, "journal", (2, "new"), "b").commit()
+    Insert(east, "journal", (3, "new"), "a").commit()
+    east.write(east.location("journal", "a"), compacted)
+    metastore = pair.proxy_metastore(pair.west)
     metastore.on_request = lambda call: call.replace(b"journal", b"nothing") if b"allocate_table" in call else call
     assert list(pair.run("sync", expect=3).findings()) == ["journal"]
     metastore.on_request = bytes
-
     force(pair, expect=3)
-    assert not [name for name in west.contents("journal") if name.startswith("delta_0000002")]
+
+
+def test_rows_that_arrived_but_were_never_shown_survive_a_failback(make_pair: MakePair) -> None:
+    pair = make_pair("east3", "west3")
+    force_after_refused_write_ids(pair, {"base_0000001/000000_0": b"1,old\n"})
+    assert pair.west.rows("journal") == [(1, "old", "a")]
+    assert list(pair.west.contents("journal").values()) == [b"1,old\n"]
+    back = pair.swapped()
     back.approve(back.sync_needing_approval())
-    assert [kept for kept in east.kept("quarantine") if b"2,new\n" in kept]
+    assert {b"2,new\n", b"3,new\n"} <= pair.east.kept("quarantine")
+
+
+def test_a_base_that_arrived_without_its_write_id_hides_no_later_write(make_pair: MakePair) -> None:
+    pair = make_pair("east3", "west3")
+    force_after_refused_write_ids(pair, {"base_0000003/000000_0": b"1,old\n3,new\n"})
+    Insert(pair.west, "journal", (4, "later"), "a").commit()
+    rows = [(1, "old", "a"), (2, "new", "b"), (3, "new", "a"), (4, "later", "a")]
+    assert sorted(pair.west.rows("journal")) == rows
+    back = pair.swapped()
+    back.approve(back.sync_needing_approval())
+    assert sorted(pair.east.rows("journal")) == rows
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ use crate::metastore::transactions::TxnId;
 use crate::replication::cycle::{Cycle, Ending, Halves};
 use crate::replication::pair::Target;
 use crate::replication::scan::{Purpose, scan};
-use crate::replication::{halves, roles, source_mark};
+use crate::replication::{halves, source_mark, unfinished};
 use crate::site::claim::{End, Stage};
 use crate::site::record::{Position, Record};
 use futures::FutureExt;
@@ -183,8 +183,8 @@ impl Run<'_> {
             if position.pending.is_some() {
                 return Ok(Some(Vec::new()));
             }
+            unfinished::resolve(target, guard, position).await?;
             // The last look at the primary comes as late as it can.
-            roles::remove_unpublished(target, guard, position).await?;
             let Some(pair) = pair else { return Ok(None) };
             let now = scan(pair, position, Purpose::Plan).await?;
             let names =

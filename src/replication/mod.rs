@@ -27,6 +27,7 @@ pub mod source_mark;
 pub mod status;
 pub mod tidy;
 pub mod trash;
+pub mod unfinished;
 
 #[cfg(any(test, feature = "fuzz"))]
 pub mod stored {

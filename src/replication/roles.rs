@@ -1,21 +1,14 @@
 //! What changes at a site, and in the inventory, when the sites change roles.
 
-use super::acid::Directory;
 use super::definition::{Definition, Subject, markers};
 use super::halves::next_number;
-use super::inventory::{Inventory, Known, Rewrite, Row, Shard, ShardStore};
-use super::locations::Locations;
-use super::pair::Target;
+use super::inventory::{Inventory, Known, Row, Shard, ShardStore};
 use super::scope::Scope;
-use super::trash::{Bin, Mover};
 use crate::fault::{Outcomes, Result};
-use crate::lock::Guard;
 use crate::metastore::CONNECTIONS;
-use crate::site::record::{Position, Record};
+use crate::site::record::Position;
 use crate::site::{DumpNumber, Home, Site};
 use crate::tasks::each;
-use jiff::Timestamp;
-use std::collections::BTreeSet;
 
 const SHARDS_IN_FLIGHT: usize = 8;
 
@@ -81,48 +74,4 @@ pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Po
     let inventory = Inventory { objects: objects.await?, files: swap_all(&old.files).await? };
     to.storage.save(&Inventory::uri(to, new), &inventory).await?;
     Ok(Position { dumps: new, inventory: Some(new), ..Position::default() })
-}
-
-/// Moves to the trash what was copied for tables whose load never finished. Half a base would later hide rows.
-pub async fn remove_unpublished(target: &Target, guard: &Guard<Record>, position: &Position) -> Result<()> {
-    let (standby, [first, second]) = (&target.standby, &target.policy.sites);
-    let mut inventory = Inventory::open(standby, position.inventory).await?;
-    let unsettled: Vec<_> = inventory.files.iter().filter(|shard| shard.digests.is_none()).collect();
-    if unsettled.is_empty() {
-        return Ok(());
-    }
-    let number = next_number(standby, position).await?;
-    guard.update(|record| record.position.dumps = number).await?;
-    let primary = if first.name == standby.name() { second } else { first };
-    let locations =
-        Locations::new(primary, &standby.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
-    let (store, mover, bin) =
-        (ShardStore::at(standby), Mover::new(standby), Bin::new(standby, false, number, Timestamp::now()));
-    let mut files = Rewrite::new(&store, number, &inventory.files);
-    for shard in unsettled {
-        let rows: Vec<Row> = store.read(shard).await?.into_iter().filter(|row| row.unpublished).collect();
-        let placed = || rows.iter().filter_map(|row| Some((row, locations.at_standby(&row.key)?)));
-        let moved =
-            each(target.policy.parallelism, placed().filter(|(row, _)| !row.key.ends_with('/')), async |(row, uri)| {
-                guard.lease().check()?;
-                let Some(meta) = standby.storage.stat(&uri).await?.filter(|meta| *meta == row.standby.meta) else {
-                    return Ok(());
-                };
-                mover.rename(&uri, &meta, &bin.file(&row.key)).await.map(drop)
-            });
-        moved.await.essential()?;
-        let directories =
-            placed().filter_map(|(row, uri)| if row.key.ends_with('/') { Some(uri) } else { uri.parent() });
-        let directories: BTreeSet<_> =
-            directories.filter(|uri| uri.path().rsplit('/').next().and_then(Directory::parse).is_some()).collect();
-        for directory in directories {
-            standby.storage.at(&directory)?.remove_directory(&directory).await.essential()?;
-        }
-        for row in &rows {
-            files.set(&row.key, None).await?;
-        }
-    }
-    inventory.files = files.finish().await?;
-    standby.storage.save(&Inventory::uri(standby, number), &inventory).await?;
-    guard.update(|record| record.position.inventory = Some(number)).await.map(drop)
 }
