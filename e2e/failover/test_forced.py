@@ -112,10 +112,10 @@ def test_a_base_that_arrived_without_its_write_id_hides_no_later_write(make_pair
     force_after_refused_write_ids(pair, {"base_0000003/000000_0": b"1,old\n3,new\n"})
     Insert(pair.west, "journal", (4, "later"), "a").commit()
     rows = [(1, "old", "a"), (2, "new", "b"), (3, "new", "a"), (4, "later", "a")]
-    assert sorted(pair.west.rows("journal")) == rows
+    assert pair.west.rows("journal") == rows
     back = pair.swapped()
     back.approve(back.sync_needing_approval())
-    assert sorted(pair.east.rows("journal")) == rows
+    assert pair.east.rows("journal") == rows
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@
 use super::acid::Directory;
 use super::halves::next_number;
 use super::inventory::{Inventory, Known, Rewrite, Row, Shard, ShardStore};
-use super::locations::{Locations, contains};
+use super::locations::{Locations, enclosing};
 use super::pair::Target;
 use super::trash::{Bin, Mover};
 use crate::fault::{Outcomes, Result};
@@ -13,7 +13,10 @@ use crate::tasks::each;
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Moves to the trash what was copied and that no reader needs. Half a base would later hide rows.
+/// The transactional tables, by the keys of their trees.
+type Tables<'a> = BTreeMap<String, &'a Known>;
+
+/// Shows what has replaced a table's old files, and moves the other copies to the trash. Half a base would hide rows.
 pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position) -> Result<()> {
     let (standby, [first, second]) = (&target.standby, &target.policy.sites);
     let mut inventory = Inventory::open(standby, position.inventory).await?;
@@ -28,9 +31,11 @@ pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position
         Locations::new(primary, &standby.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
     let (store, mover, bin) =
         (ShardStore::at(standby), Mover::new(standby), Bin::new(standby, false, number, Timestamp::now()));
-    let marks = show_replacements(target, &inventory.objects, &unsettled).await?;
+    let tables = transactional(&inventory.objects);
+    // A pass of its own, since a base in a later shard can make readers need the rows of an earlier one.
+    let marks = show_replacements(target, &tables, &unsettled).await?;
     let is_shown = |row: &Row| {
-        beyond_mark(&inventory.objects, &row.key)
+        beyond_mark(&tables, &row.key)
             .is_some_and(|(table, last)| marks.get(table.name.as_str()).is_some_and(|mark| last <= *mark))
     };
     let mut files = Rewrite::new(&store, number, &inventory.files);
@@ -67,14 +72,14 @@ pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position
 /// Without them it cannot be read, and its next writes would get ids that those directories hide.
 async fn show_replacements<'a>(
     target: &Target,
-    objects: &'a [Known],
+    tables: &Tables<'a>,
     shards: &[&Shard],
 ) -> Result<BTreeMap<&'a str, i64>> {
     let (standby, store) = (&target.standby, ShardStore::at(&target.standby));
     let mut due = BTreeMap::<_, i64>::new();
     for shard in shards {
         for row in store.read(shard).await?.iter().filter(|row| !row.unpublished && row.primary.is_none()) {
-            if let Some((table, last)) = beyond_mark(objects, &row.key) {
+            if let Some((table, last)) = beyond_mark(tables, &row.key) {
                 let mark = due.entry((table.name.as_str(), table.write_id)).or_default();
                 *mark = last.max(*mark);
             }
@@ -90,10 +95,14 @@ async fn show_replacements<'a>(
     Ok(due.into_iter().map(|((name, _), mark)| (name, mark)).collect())
 }
 
-/// The transactional table that holds `key` in a directory above its mark, and that directory's last write id.
-fn beyond_mark<'a>(objects: &'a [Known], key: &str) -> Option<(&'a Known, i64)> {
+fn transactional(objects: &[Known]) -> Tables<'_> {
+    let tables = objects.iter().filter(|known| known.kind.is_some_and(|kind| kind.is_transactional()));
+    tables.flat_map(|table| table.trees.iter().map(move |tree| (tree.key.clone(), table))).collect()
+}
+
+/// The table that holds `key` in a directory above its mark, and that directory's last write id.
+fn beyond_mark<'a>(tables: &Tables<'a>, key: &str) -> Option<(&'a Known, i64)> {
     let last = Directory::above(key)?.last;
-    let mut tables = objects.iter().filter(|known| known.kind.is_some_and(|kind| kind.is_transactional()));
-    let table = tables.find(|table| table.trees.iter().any(|tree| contains(&tree.key, key)))?;
+    let (&table, _) = enclosing(tables, key)?;
     (last > table.write_id).then_some((table, last))
 }
