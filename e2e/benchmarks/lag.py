@@ -3,14 +3,11 @@
 import statistics
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from copy import copy
 
 from benchmarks.metadata import FILE
 from benchmarks.servers import new_pair
 from continuous.following import following
 from harness.lab import Server
-from harness.metastore import Metastore
-from harness.site import Site
 
 RATE, SECONDS, WRITERS = 20, 60, 4
 
@@ -23,12 +20,9 @@ def run(servers: tuple[Server, Server]) -> str:
     seen: dict[str, float] = {}
 
     def write(first: int, began: float) -> None:
-        server = copy(east.server)
-        server.metastore = Metastore(server.host, server.metastore_port)
-        own = Site(east.name, server, east.database, east.root)
         for number in range(first, RATE * SECONDS, WRITERS):
             time.sleep(max(0, began + number / RATE - time.monotonic()))
-            own.add_partition("t", str(number), files={"f": FILE})
+            east.add_partition("t", str(number), files={"f": FILE})
             added[f"p={number}"] = time.monotonic()
 
     # So that scans of everything fall within the minute.

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import subprocess
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from botocore.config import Config
 from impala.dbapi import connect
 
 from harness.metastore import Metastore
+from harness.ports import free_port
 
 SITE_SCRIPT = Path(__file__).parents[1] / "lab" / "site"
 
@@ -57,10 +59,10 @@ class Server:
         self.host = lab.host
         self.version, self.s3_port, self.settings = SERVERS[name]
         self.metastore_port = self.s3_port + 1
-        self.hiveserver2_port = self.s3_port + 2
         self.postgres_port = self.s3_port + 3
         self.access_key = f"{name}-key"
         self.secret_key = f"{name}-secret"
+        self._session_in_use = threading.Lock()
 
     @cached_property
     def metastore(self) -> Metastore:
@@ -78,19 +80,29 @@ class Server:
         )
 
     @cached_property
-    def cursor(self) -> Any:
+    def hiveserver2_port(self) -> int:
+        """Starts the server. Hive 3's jobs spoil each other in one JVM, so there each worker has its own."""
+        name, port = self.name, self.s3_port + 2
+        if self.version == 3 and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
+            name, port = f"{self.name}-{worker}", free_port()
+            self.lab.script("twin", name, self.name, str(port - 2), *self.settings)
+        with self.lab.exclusive(name):
+            self.lab.script("start", name, "hiveserver2")
+        return port
+
+    @cached_property
+    def _session(self) -> Any:
         return self.new_session()
 
     def new_session(self) -> Any:
-        with self.lab.exclusive(self.name):
-            self.lab.script("start", self.name, "hiveserver2")
         return connect(self.host, self.hiveserver2_port, auth_mechanism="PLAIN", user="hive", password="-").cursor()
 
     def sql(self, *statements: str) -> list[tuple[Any, ...]]:
         """Run HiveQL in a session that stays open, and return the last statement's rows."""
-        for statement in statements:
-            self.cursor.execute(statement)
-        return list(self.cursor.fetchall()) if self.cursor.has_result_set else []
+        with self._session_in_use:
+            for statement in statements:
+                self._session.execute(statement)
+            return list(self._session.fetchall()) if self._session.has_result_set else []
 
     def expire_events(self, database: str) -> None:
         """Does to one database's events what the log's cleaner does to old ones."""

@@ -8,7 +8,6 @@ TRANSACTIONAL = "stored as orc tblproperties ('transactional'='true')"
 
 def with_servers(pair: Pair) -> Pair:
     for site in (pair.east, pair.west):
-        site.server.sql("use default")  # starts its HiveServer2
         uri = f"thrift://{site.server.host}:{site.server.hiveserver2_port}"
         pair.policy.site_spec(site)["hiveServer2"] = {"uri": uri}
     return pair
