@@ -83,9 +83,7 @@ def test_files_of_a_killed_load_go_when_the_primary_no_longer_has_them(pair: Pai
     assert west.files.names(copy) == []
 
 
-@pytest.mark.parametrize(
-    "partitioned", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["one directory", "partitions"]
-)
+@pytest.mark.parametrize("partitioned", [False, True], ids=["one directory", "partitions"])
 def test_only_the_batches_in_flight_are_copied_again(make_pair: MakePair, partitioned: bool) -> None:
     pair = make_pair(stores=("s3", "file"))
     if partitioned:
