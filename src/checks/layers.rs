@@ -31,7 +31,7 @@ const LAYERS: [&str; 21] = [
 const KNOW_KUBERNETES: [&str; 3] = ["api", "operator", "cli"];
 /// The layers whose files may still import one another in a circle.
 const TANGLED: &[&str] = &["catalog", "failover", "formats", "metastore", "recovery", "replication", "site"];
-const OUTER_TANGLED: [&str; 7] = ["api", "cli", "forklift", "operator", "steps", "storage", "thrift"];
+const OUTER_TANGLED: [&str; 4] = ["api", "cli", "operator", "steps"];
 const FOR_TESTS: [&str; 4] = ["main", "checks", "parser", "testing"];
 
 pub fn files_below(path: &Path) -> Vec<PathBuf> {

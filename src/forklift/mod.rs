@@ -11,6 +11,7 @@ mod redis;
 mod run;
 mod settings;
 mod settle;
+mod shelf;
 mod suspect;
 mod tally;
 mod voldemort;

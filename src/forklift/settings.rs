@@ -1,7 +1,7 @@
 //! A ForkLiftJob's spec, checked.
 
 use super::pattern::Pattern;
-use super::receipt::is_receipt;
+use super::shelf::is_receipt;
 use crate::api::IntOrString;
 use crate::api::forklift::{EndSpec, ForkLiftJobSpec, Mode, Verify};
 use crate::api::partitions::Partitions;

@@ -1,7 +1,8 @@
 //! A small document that changes only by compare-and-set.
 
 use super::format::{self, Format};
-use super::store::{Storage, Store};
+use super::store::Store;
+use super::stores::Storage;
 use super::uri::Uri;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::tasks::unique_id;

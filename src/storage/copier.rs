@@ -1,6 +1,7 @@
 //! Copies and compares files between stores, within a memory budget and a rate.
 
-use super::store::{Existing, FileMeta, Properties, Storage, Store, Upload};
+use super::store::{Existing, FileMeta, Properties, Store, Upload};
+use super::stores::Storage;
 use super::uri::{Family, Uri};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::tasks::each;

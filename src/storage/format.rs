@@ -1,6 +1,7 @@
 //! Requeen's stored objects: JSON that names its format and version, gzipped where it is bulky.
 
-use super::store::{Existing, MAX_OBJECT_BYTES, Storage};
+use super::store::{Existing, MAX_OBJECT_BYTES};
+use super::stores::Storage;
 use super::uri::Uri;
 use crate::fault::{Kind, Outcomes, Result, excerpt};
 use bytes::Bytes;

@@ -3,8 +3,8 @@
 use super::access::{Access, Terms};
 use super::generations::{self, FileSystem};
 use super::local_access;
-use super::local_draft::{Draft, make_directories, parent, sync_parent};
 use super::local_listing::{Walk, file_meta};
+use super::local_temporary::{TemporaryFile, make_directories, parent, sync_parent};
 use super::owners::Owners;
 use super::store::{Entry, Existing, FileMeta, Generation, MAX_OBJECT_BYTES, Properties, Store, Upload};
 use super::uri::{Family, Uri};
@@ -246,20 +246,20 @@ impl Store for LocalStore {
     async fn put_as(&self, file: &Uri, bytes: Bytes, properties: &Properties, existing: Existing) -> Result<FileMeta> {
         let access = properties.access.clone();
         self.run(file, move |path| {
-            let mut draft = Draft::new(path, access)?;
-            draft.file.write_all(&bytes)?;
-            draft.publish(existing)
+            let mut temporary = TemporaryFile::new(path, access)?;
+            temporary.file.write_all(&bytes)?;
+            temporary.publish(existing)
         })
         .await
     }
 
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
         let access = properties.access.clone();
-        let draft = Arc::new(self.run(file, |path| Draft::new(path, access)).await?);
-        Ok(Box::new(LocalUpload { store: self, file: file.clone(), draft }))
+        let temporary = Arc::new(self.run(file, |path| TemporaryFile::new(path, access)).await?);
+        Ok(Box::new(LocalUpload { store: self, file: file.clone(), temporary }))
     }
 
-    /// A draft dies with its process.
+    /// A temporary file dies with its process.
     async fn abandon_uploads(&self, _: &Uri) -> Result<()> {
         Ok(())
     }
@@ -267,10 +267,11 @@ impl Store for LocalStore {
     async fn copy(self: Arc<Self>, from: &Uri, meta: &FileMeta, to: &Uri) -> Result<FileMeta> {
         let (meta, to) = (meta.clone(), path_of(to));
         self.run_within(allowance(meta.size), from, move |from| {
-            let (mut source, mut draft) = (File::open(from)?, Draft::new(&to, Some(local_access::read(from)?))?);
-            io::copy(&mut source, &mut draft.file)?;
+            let (mut source, mut temporary) =
+                (File::open(from)?, TemporaryFile::new(&to, Some(local_access::read(from)?))?);
+            io::copy(&mut source, &mut temporary.file)?;
             expect(&source.metadata()?, &meta)?;
-            draft.publish(Existing::Replace)
+            temporary.publish(Existing::Replace)
         })
         .await
     }
@@ -332,22 +333,22 @@ fn allowance(size: u64) -> Duration {
 struct LocalUpload {
     store: Arc<LocalStore>,
     file: Uri,
-    draft: Arc<Draft>,
+    temporary: Arc<TemporaryFile>,
 }
 
 #[async_trait]
 impl Upload for LocalUpload {
     async fn part(&self, _: usize, offset: u64, bytes: Bytes) -> Result<()> {
-        let draft = self.draft.clone();
-        self.store.run(&self.file, move |_| draft.file.write_all_at(&bytes, offset)).await
+        let temporary = self.temporary.clone();
+        self.store.run(&self.file, move |_| temporary.file.write_all_at(&bytes, offset)).await
     }
 
     async fn finish(&self, size: u64, existing: Existing) -> Result<FileMeta> {
-        let draft = self.draft.clone();
-        self.store.run_within(allowance(size), &self.file, move |_| draft.publish(existing)).await
+        let temporary = self.temporary.clone();
+        self.store.run_within(allowance(size), &self.file, move |_| temporary.publish(existing)).await
     }
 
-    /// Dropping the draft is enough.
+    /// Dropping the temporary file is enough.
     async fn abort(&self) {}
 }
 

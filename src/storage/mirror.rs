@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::owners::Owners;
-use super::store::Storage;
+use super::stores::Storage;
 use super::uri::Uri;
 use crate::fault::{Outcomes, Result};
 use crate::tasks::each;

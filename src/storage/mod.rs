@@ -13,14 +13,15 @@ pub mod identity;
 pub mod likeness;
 mod local;
 mod local_access;
-mod local_draft;
 mod local_listing;
+mod local_temporary;
 mod markers;
 pub mod mirror;
 mod owners;
 mod retry;
 mod s3;
 mod store;
+mod stores;
 mod uri;
 mod walk;
 
@@ -30,5 +31,6 @@ pub use local::LocalStore;
 #[cfg(test)]
 pub use s3::scripted;
 pub use s3::{Encryption, S3Config, S3Store};
-pub use store::{Entry, Existing, FileMeta, Properties, Storage};
+pub use store::{Entry, Existing, FileMeta, Properties};
+pub use stores::Storage;
 pub use uri::{Family, Uri};

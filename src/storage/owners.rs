@@ -1,9 +1,8 @@
 //! The stores whose files have owners, modes and ACLs.
 
 use super::access::{Access, Terms};
-use super::store::Storage;
 use super::uri::Uri;
-use crate::fault::{Outcomes, Result};
+use crate::fault::Result;
 use async_trait::async_trait;
 
 #[async_trait]
@@ -29,19 +28,5 @@ pub trait Owners: Send + Sync {
         let present = self.access(directory).await?;
         let Some(wanted) = self.due(directory, source, &present).await? else { return Ok(()) };
         self.set_access(directory, &present, &wanted).await
-    }
-}
-
-impl Storage {
-    /// Closes a directory to all but its owner, and makes it if need be. An object store has its own rules.
-    pub async fn make_private(&self, directory: &Uri) -> Result<()> {
-        let Some(owners) = self.at(directory)?.owners() else { return Ok(()) };
-        let Some(present) = owners.access(directory).await.found()? else {
-            return owners.make_closed_directory(directory).await;
-        };
-        if present.mode & 0o77 == 0 {
-            return Ok(());
-        }
-        owners.set_access(directory, &present, &present.private()).await
     }
 }

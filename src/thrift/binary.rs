@@ -1,6 +1,6 @@
 //! The binary protocol.
 
-use super::protocol::{Field, Head, MessageKind, Unread};
+use super::pieces::{Field, Head, MessageKind, Unread};
 use super::value::{Struct, Type, Value};
 use bytes::{Buf, BufMut};
 

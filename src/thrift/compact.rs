@@ -1,6 +1,6 @@
 //! The compact protocol.
 
-use super::protocol::{Field, Head, MessageKind, Unread};
+use super::pieces::{Field, Head, MessageKind, Unread};
 use super::value::{FieldId, Struct, Type, Value};
 use bytes::{Buf, BufMut};
 

@@ -1,6 +1,7 @@
 //! Reads either protocol. An unframed message does not tell its length, so the decoder resumes wherever its input ends.
 
-use super::protocol::{Field, Head, Protocol, Unread};
+use super::pieces::{Field, Head, Unread};
+use super::protocol::Protocol;
 use super::value::{FieldId, Struct, Type, Value};
 
 pub const MAX_BYTES: usize = 256 << 20;

@@ -1,7 +1,8 @@
 //! A reply as it comes off a socket. The first byte chooses protocol and framing.
 
 use super::frames::{Frames, frame};
-use super::protocol::{MessageKind, Protocol};
+use super::pieces::MessageKind;
+use super::protocol::Protocol;
 use super::{Struct, Value, message};
 use crate::parser::{Parser, repeated};
 use bytes::BytesMut;

@@ -1,8 +1,8 @@
 //! Messages as HTTP requests, on one kept-alive connection. Redirects are not followed, so a token goes nowhere else.
 
 use super::decode::{DecodeError, MAX_BYTES};
-use super::dialer::{Address, Login};
 use super::message::{Reply, not_thrift};
+use super::server::{Address, Login};
 use super::socket::Stream;
 use super::value::Struct;
 use crate::fault::{Fault, Kind, Result};

@@ -1,7 +1,8 @@
 //! A call's bytes, and a reader of its reply.
 
 use super::decode::Decoder;
-use super::protocol::{MessageKind, Protocol};
+use super::pieces::MessageKind;
+use super::protocol::Protocol;
 use super::value::Struct;
 use crate::fault::{Fault, Kind, Result, excerpt};
 

@@ -10,12 +10,15 @@ mod frames;
 pub mod fuzz;
 mod http;
 mod message;
+mod pieces;
 mod protocol;
 mod sasl;
+mod server;
 mod socket;
 mod value;
 
 pub use connection::Connection;
-pub use dialer::{Address, Dialer, Login};
+pub use dialer::Dialer;
 pub use protocol::Protocol;
+pub use server::{Address, Login};
 pub use value::{Struct, Value};

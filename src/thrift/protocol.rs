@@ -1,6 +1,7 @@
-//! What the two protocols have in common: the pieces that a message is read in. `decode` joins and bounds them.
+//! Chooses between the binary and the compact protocol.
 
-use super::value::{FieldId, Struct, Type, Value};
+use super::pieces::{Field, Head, MessageKind, Unread};
+use super::value::{FieldId, Struct, Type};
 use super::{binary, compact};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -8,43 +9,6 @@ pub enum Protocol {
     #[default]
     Binary,
     Compact,
-}
-
-#[derive(Clone, Copy)]
-#[repr(u8)]
-pub enum MessageKind {
-    Call = 1,
-    Reply = 2,
-    Exception = 3,
-}
-
-pub enum Field {
-    End,
-    Of(FieldId, Type),
-    /// The compact protocol puts a flag in its field's header.
-    Flag(FieldId, bool),
-}
-
-/// A whole scalar, or what comes before another value's content.
-pub enum Head {
-    Scalar(Value),
-    Bytes(usize),
-    Struct,
-    Items(Type, usize),
-    Map(Type, Type, usize),
-}
-
-/// Why a piece was not read. The input is then left anywhere.
-pub enum Unread {
-    Short,
-    UnknownType(u8),
-    BadNumber,
-}
-
-impl From<bytes::TryGetError> for Unread {
-    fn from(_: bytes::TryGetError) -> Self {
-        Self::Short
-    }
 }
 
 impl Protocol {

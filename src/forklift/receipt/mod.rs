@@ -5,9 +5,10 @@ mod course;
 mod stored;
 
 pub use course::Course;
-pub use stored::{Receipt, is_receipt};
+pub use stored::Receipt;
 
 use super::settings::Family;
+use super::shelf::{PREFIX, Shelf};
 use super::{Settings, redis, voldemort};
 use crate::api::Time;
 use crate::api::forklift_state::{ForkLiftState, ReceiptStatus};
@@ -17,7 +18,7 @@ use crate::storage::format::{decode, encode};
 use bytes::Bytes;
 use course::Held;
 use serde::{Deserialize, Serialize};
-use stored::{Ending, PREFIX};
+use stored::Ending;
 
 /// The resource that a worker runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,23 +26,6 @@ pub struct Job {
     pub namespace: String,
     pub name: String,
     pub uid: String,
-}
-
-/// Where one destination keeps receipts.
-#[async_trait::async_trait]
-pub(super) trait Shelf: Send + Sync {
-    /// Those that may have receipts. There is at least one, unless nothing can be written.
-    fn stores(&self) -> Vec<String>;
-
-    /// It changes whenever the destination may have lost keys, where that can be told.
-    fn continuity(&self) -> Option<String>;
-
-    /// What each replica has. `Refused` means that the user has no right to the key.
-    async fn read(&self, store: &str, key: &Bytes) -> Result<Vec<Bytes>>;
-
-    async fn write(&self, store: &str, key: &Bytes, value: Bytes) -> Result<()>;
-
-    async fn remove(&self, store: &str, key: &Bytes) -> Result<()>;
 }
 
 fn key(name: &str) -> Bytes {

@@ -1,4 +1,4 @@
-//! A receipt as it is stored, and the key that it has.
+//! A receipt as it is stored.
 
 use crate::api::Time;
 use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState, KeyCounts, ReceiptStatus};
@@ -6,13 +6,6 @@ use crate::api::replication_state::Findings;
 use crate::storage::format::Format;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-
-/// A job's name follows. With no name, it is the key of the latest job's receipt, while that job may be resumed.
-pub const PREFIX: &str = "__requeen__:receipt:";
-
-pub fn is_receipt(key: &[u8]) -> bool {
-    key.starts_with(PREFIX.as_bytes())
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -35,8 +35,8 @@ mod copy;
 mod mend;
 mod verify;
 
-use super::receipt::Shelf;
 use super::settings::End;
+use super::shelf::Shelf;
 use super::{Run, Settings, Stores};
 use crate::api::partitions::Partitions;
 use crate::fault::Result;

@@ -6,7 +6,7 @@ use super::limits;
 use super::reply::{Reply, first};
 use crate::digest::digest;
 use crate::fault::{Kind, Result, excerpt, invalid};
-use crate::forklift::receipt::Shelf;
+use crate::forklift::shelf::Shelf;
 use bytes::Bytes;
 
 impl Cluster {

@@ -30,9 +30,9 @@ mod walk;
 mod mend;
 mod verify;
 
-use super::receipt::Shelf;
 use super::settings::End;
 use super::settle::Aim;
+use super::shelf::Shelf;
 use super::{Run, Settings, Stores};
 use crate::api::forklift::{Mode, Verify};
 use crate::api::forklift_state::KeyCounts;

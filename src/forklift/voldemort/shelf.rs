@@ -5,7 +5,7 @@ use super::messages::{Clock, ClockEntry, Entry, Versioned};
 use super::store::{Role, Row, Store};
 use crate::fault::{Result, invalid};
 use crate::forklift::Tally;
-use crate::forklift::receipt::Shelf;
+use crate::forklift::shelf::Shelf;
 use bytes::Bytes;
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -106,10 +106,10 @@ pub async fn write(cluster: &Cluster, uri: &Uri, present: &Access, wanted: &Acce
              make it an HDFS superuser, or set hdfs.keepOwners to false at this site"
         )
     };
-    // A draft's name differs in each cycle, and tells nothing.
-    let is_draft = uri.path().rsplit('/').next().is_some_and(|name| name.starts_with(TEMPORARY_PREFIX));
+    // A temporary file's name differs in each cycle, and tells nothing.
+    let is_temporary = uri.path().rsplit('/').next().is_some_and(|name| name.starts_with(TEMPORARY_PREFIX));
     Err(cluster
-        .about(&uri.parent().filter(|_| is_draft).unwrap_or_else(|| uri.clone()), Kind::Refused.because(problem)))
+        .about(&uri.parent().filter(|_| is_temporary).unwrap_or_else(|| uri.clone()), Kind::Refused.because(problem)))
 }
 
 /// The owners come first, so that the new rights never go to the old ones.

@@ -2,10 +2,11 @@
 
 mod access;
 mod cluster;
-mod draft;
 mod errors;
 mod open_files;
 mod settings;
+mod status;
 mod store;
+mod temporary;
 
 pub use store::{HdfsConfig, HdfsStore};

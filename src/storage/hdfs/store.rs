@@ -1,11 +1,12 @@
 //! The store's operations as calls to HDFS.
 
-use super::access::{self, mode_of};
+use super::access;
 use super::cluster::{Caller, Cluster, ask, path, transfer};
-use super::draft::{self, Draft};
 use super::errors::{exception, is_missing};
 use super::open_files;
 use super::settings::Settings;
+use super::status::{file_meta, modified, name_of};
+use super::temporary::{self, Modes, TemporaryFile};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::kerberos::Identity;
 use crate::storage::access::{Access, Terms};
@@ -37,13 +38,6 @@ pub struct HdfsConfig<'a> {
     pub keep_owners: bool,
 }
 
-/// Those of a new file and directory that has no source to take them from.
-#[derive(Clone, Copy)]
-pub(super) struct Modes {
-    pub file: u32,
-    pub directory: u32,
-}
-
 pub struct HdfsStore {
     site: String,
     roots: Vec<Uri>,
@@ -52,22 +46,6 @@ pub struct HdfsStore {
     modes: Modes,
     /// HDFS copies nothing by itself.
     copier: Copier,
-}
-
-/// A change of owner or mode counts, so that it is replicated.
-pub(super) fn file_meta(status: &FileStatus) -> FileMeta {
-    let (FileStatus { owner, group, modification_time: time, .. }, mode) = (status, mode_of(status.permission));
-    let meta = FileMeta::unrevised(status.length as u64, format!("{time:x}-{mode:o}-{owner}:{group}"));
-    // Under a mode that is only the owner's, no ACL gives anyone anything.
-    FileMeta { hides_revision: mode & 0o77 != 0, ..meta }
-}
-
-pub(super) fn name_of(status: &FileStatus) -> &str {
-    status.path.rsplit('/').next().unwrap_or_default()
-}
-
-fn modified(status: &FileStatus) -> Timestamp {
-    Timestamp::from_millisecond(status.modification_time as i64).unwrap_or(Timestamp::MAX)
 }
 
 impl HdfsStore {
@@ -119,15 +97,15 @@ impl HdfsStore {
     }
 
     /// A file's directory, and the one above that unless it is outside the roots.
-    fn draft_places(&self, file: &Uri) -> [Uri; 2] {
+    fn temporary_places(&self, file: &Uri) -> [Uri; 2] {
         let directory = file.parent().unwrap_or_else(|| file.clone());
         let above = directory.parent().filter(|above| self.roots.iter().any(|root| above.below(root).is_some()));
         [directory.clone(), above.unwrap_or(directory)]
     }
 
-    async fn draft(&self, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
+    async fn start_upload(&self, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
         let (cluster, access) = (self.cluster(file)?.clone(), properties.access.clone());
-        Ok(Box::new(Draft::start(cluster, file, &self.draft_places(file), self.modes, access).await?))
+        Ok(Box::new(TemporaryFile::start(cluster, file, &self.temporary_places(file), self.modes, access).await?))
     }
 
     async fn put_once(
@@ -137,8 +115,8 @@ impl HdfsStore {
         properties: &Properties,
         existing: Existing,
     ) -> Result<FileMeta> {
-        let (draft, size) = (self.draft(file, properties).await?, bytes.len() as u64);
-        draft.conclude(draft.part(0, 0, bytes).await, size, existing).await
+        let (temporary, size) = (self.start_upload(file, properties).await?, bytes.len() as u64);
+        temporary.conclude(temporary.part(0, 0, bytes).await, size, existing).await
     }
 
     /// `None` if the file is shorter than the range. With no range it is read whole, unless it is too large.
@@ -215,9 +193,9 @@ impl Owners for HdfsStore {
     async fn make_closed_directory(&self, directory: &Uri) -> Result<()> {
         let work = |client: Client| async move {
             if let Some(parent) = directory.parent() {
-                draft::make_directories(&client, &parent, self.modes).await?;
+                temporary::make_directories(&client, &parent, self.modes).await?;
             }
-            draft::make_directories(&client, directory, Modes { directory: 0o700, ..self.modes }).await
+            temporary::make_directories(&client, directory, Modes { directory: 0o700, ..self.modes }).await
         };
         self.cluster(directory)?.call(directory, work).await
     }
@@ -289,13 +267,13 @@ impl Store for HdfsStore {
     }
 
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
-        self.draft(file, properties).await
+        self.start_upload(file, properties).await
     }
 
     async fn abandon_uploads(&self, file: &Uri) -> Result<()> {
-        let prefix = &draft::prefix(file);
-        for directory in &self.draft_places(file) {
-            let work = |client: Client| async move { draft::sweep(&client, directory, prefix).await };
+        let prefix = &temporary::prefix(file);
+        for directory in &self.temporary_places(file) {
+            let work = |client: Client| async move { temporary::sweep(&client, directory, prefix).await };
             self.cluster(file)?.call(directory, work).await.found()?;
         }
         Ok(())
@@ -312,7 +290,7 @@ impl Store for HdfsStore {
         }
         self.expect(from, meta).await?;
         if !from.same_place(to) {
-            draft::rename(self.cluster(from)?, (from, meta), to, Existing::Replace, self.modes).await?;
+            temporary::rename(self.cluster(from)?, (from, meta), to, Existing::Replace, self.modes).await?;
         }
         Ok(meta.clone())
     }
@@ -323,7 +301,7 @@ impl Store for HdfsStore {
     }
 
     async fn make_directory(&self, directory: &Uri) -> Result<()> {
-        let work = |client: Client| async move { draft::make_directories(&client, directory, self.modes).await };
+        let work = |client: Client| async move { temporary::make_directories(&client, directory, self.modes).await };
         self.cluster(directory)?.call(directory, work).await
     }
 
@@ -336,7 +314,7 @@ impl Store for HdfsStore {
                     return Ok(());
                 }
             }
-            draft::sweep(&client, directory, TEMPORARY_PREFIX).await?;
+            temporary::sweep(&client, directory, TEMPORARY_PREFIX).await?;
             match ask(client.delete(&path(directory), false)).await {
                 Err(error) if exception(&error) == "PathIsNotEmptyDirectoryException" || is_missing(&error) => Ok(()),
                 reply => reply.map(drop),

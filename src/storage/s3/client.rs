@@ -34,7 +34,7 @@ pub enum Encryption {
 }
 
 pub struct S3Store {
-    client: Client<Dialect>,
+    pub(super) client: Client<Dialect>,
     /// Equal for stores that can copy each other's files.
     pub(super) account: Option<String>,
     pub(super) refuses_crc: AtomicBool,
@@ -43,14 +43,6 @@ pub struct S3Store {
 pub enum Dialect {
     S3 { endpoint: Option<String>, region: String, credentials: AwsCredentialProvider, encryption: Option<Encryption> },
     Gcs { endpoint: String, credentials: GcpCredentialProvider },
-}
-
-impl std::ops::Deref for S3Store {
-    type Target = Client<Dialect>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.client
-    }
 }
 
 impl S3Store {
@@ -82,7 +74,7 @@ impl S3Store {
     }
 
     pub(super) fn is_gcs(&self) -> bool {
-        matches!(self.protocol, Dialect::Gcs { .. })
+        matches!(self.client.protocol, Dialect::Gcs { .. })
     }
 
     /// GCS reads from any storage class at once, and so does `GLACIER_IR`.
@@ -94,7 +86,7 @@ impl S3Store {
     pub(super) fn creating<'a>(&self, method: Method, file: &'a Uri) -> Request<'a> {
         const ALGORITHM: &str = "x-amz-server-side-encryption";
         let request = Request::new(method, file);
-        let Dialect::S3 { encryption: Some(encryption), .. } = &self.protocol else { return request };
+        let Dialect::S3 { encryption: Some(encryption), .. } = &self.client.protocol else { return request };
         match encryption {
             Encryption::S3 => request.header(ALGORITHM, "AES256"),
             Encryption::Kms { key: None } => request.header(ALGORITHM, "aws:kms"),

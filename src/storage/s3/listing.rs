@@ -91,11 +91,11 @@ impl S3Store {
         if shallow {
             request = request.query("delimiter", "/");
         }
-        let mut page: Page = self.parse(directory, &self.send(request).await?)?;
+        let mut page: Page = self.client.parse(directory, &self.client.send(request).await?)?;
         page.next_continuation_token
             .take_if(|next| !page.is_truncated || next.is_empty() || Some(next.as_str()) == token);
         if page.is_truncated && page.next_continuation_token.is_none() {
-            return Err(self.malformed(directory, "a listing breaks off"));
+            return Err(self.client.malformed(directory, "a listing breaks off"));
         }
         Ok(page)
     }
@@ -108,10 +108,10 @@ impl S3Store {
                 let Some(token) = next else { return Result::Ok(None) };
                 let page = store.page(&directory, token.as_deref(), false).await?;
                 let entries =
-                    page.entries(&directory_key(&directory)).map_err(|fault| store.about(&directory, fault))?;
+                    page.entries(&directory_key(&directory)).map_err(|fault| store.client.about(&directory, fault))?;
                 // Comparisons rest on the order: a file out of place would look deleted.
                 if entries.first().zip(last.as_ref()).is_some_and(|(first, last)| first.path <= *last) {
-                    return Err(store.about(
+                    return Err(store.client.about(
                         &directory,
                         Kind::Refused.because("the store does not list keys in order; use a general-purpose bucket"),
                     ));

@@ -78,9 +78,9 @@ impl S3Store {
     ) -> Result<Multipart> {
         let request = self.creating(Method::POST, file).attributes(attributes).query("uploads", "");
         let request = algorithm.into_iter().fold(request, |request, name| request.header(ALGORITHM, name));
-        let response = self.send(request).await?;
+        let response = self.client.send(request).await?;
         let checks_crc = algorithm.is_some() && response.headers.get(ALGORITHM).is_some_and(|name| name == CRC32);
-        let id = self.parse::<Started>(file, &response)?.upload_id;
+        let id = self.client.parse::<Started>(file, &response)?.upload_id;
         Ok(Multipart { store: self, file: file.clone(), id, checks_crc, parts: Mutex::default() })
     }
 
@@ -88,9 +88,9 @@ impl S3Store {
     pub(super) async fn abort_unfinished(&self, file: &Uri) -> Result<()> {
         let request =
             Request::new(Method::GET, file).key(String::new()).query("uploads", "").query("prefix", file.path());
-        let Ok(response) = self.send(request).await.isolate()? else { return Ok(()) };
+        let Ok(response) = self.client.send(request).await.isolate()? else { return Ok(()) };
         for upload in
-            self.parse::<Unfinished>(file, &response)?.upload.iter().filter(|upload| upload.key == file.path())
+            self.client.parse::<Unfinished>(file, &response)?.upload.iter().filter(|upload| upload.key == file.path())
         {
             self.abort(file, &upload.upload_id).await;
         }
@@ -98,7 +98,7 @@ impl S3Store {
     }
 
     async fn abort(&self, file: &Uri, id: &str) {
-        if let Err(fault) = self.send(Request::new(Method::DELETE, file).query("uploadId", id)).await {
+        if let Err(fault) = self.client.send(Request::new(Method::DELETE, file).query("uploadId", id)).await {
             tracing::warn!("an unfinished upload stays until a lifecycle rule removes it: {fault}");
         }
     }
@@ -118,7 +118,7 @@ impl S3Store {
                     store.copying(upload.part_request(index), from, &meta.version).weight(range.end - range.start);
                 let request =
                     request.header("x-amz-copy-source-range", format!("bytes={}-{}", range.start, range.end - 1));
-                let written: Written = store.parse(to, &store.send(request).await?)?;
+                let written: Written = store.client.parse(to, &store.client.send(request).await?)?;
                 upload.parts.lock().await.insert(index, Part { etag: unquoted(&written.e_tag), crc: None });
                 Ok(())
             });
@@ -140,8 +140,8 @@ impl Upload for Multipart {
             Some(crc) => self.part_request(index).checked_body(bytes, "x-amz-checksum-crc32", crc.clone()),
             None => self.part_request(index).body(bytes).await?,
         };
-        let response = self.store.send(request).await?;
-        let etag = unquoted(self.store.header(&self.file, &response, "etag")?);
+        let response = self.store.client.send(request).await?;
+        let etag = unquoted(self.store.client.header(&self.file, &response, "etag")?);
         self.parts.lock().await.insert(index, Part { etag, crc });
         Ok(())
     }
@@ -161,13 +161,15 @@ impl Upload for Multipart {
         let request = match existing {
             // GCS completes an upload on no condition, so this leaves a moment open.
             Existing::Refuse if self.store.is_gcs() => match self.store.stat(&self.file).await.found()? {
-                Some(_) => return Err(self.store.about(&self.file, Kind::Changed.because("someone else wrote it"))),
+                Some(_) => {
+                    return Err(self.store.client.about(&self.file, Kind::Changed.because("someone else wrote it")));
+                }
                 None => request,
             },
             _ => request.unless(existing),
         };
-        let response = self.store.send(request.weight(size / 100)).await?;
-        Ok(FileMeta::new(size, unquoted(&self.store.parse::<Written>(&self.file, &response)?.e_tag)))
+        let response = self.store.client.send(request.weight(size / 100)).await?;
+        Ok(FileMeta::new(size, unquoted(&self.store.client.parse::<Written>(&self.file, &response)?.e_tag)))
     }
 
     async fn abort(&self) {

@@ -4,7 +4,7 @@ use super::client::S3Store;
 use super::multipart::Written;
 use crate::fault::{Outcomes, Result};
 use crate::storage::attributes::Attributes;
-use crate::storage::http::{Client, Request, directory_key, unquoted};
+use crate::storage::http::{Request, directory_key, unquoted};
 use crate::storage::store::{Entry, Existing, FileMeta, Generation, Properties, Store, Upload, rename_by_copy};
 use crate::storage::uri::Uri;
 use async_trait::async_trait;
@@ -31,7 +31,7 @@ impl S3Store {
         if meta.size > LARGEST_SINGLE_COPY && !self.is_gcs() {
             let attributes = match given {
                 Some(attributes) => attributes.clone(),
-                None => Client::properties(&self, from, meta).await?.attributes,
+                None => self.client.properties(from, meta).await?.attributes,
             };
             return self.copy_in_parts(from, meta, to, &attributes).await;
         }
@@ -40,8 +40,8 @@ impl S3Store {
             let directive = if self.is_gcs() { "x-goog-metadata-directive" } else { "x-amz-metadata-directive" };
             request = request.header(directive, "REPLACE").attributes(attributes);
         }
-        let response = self.send(request.weight(meta.size)).await?;
-        Ok(FileMeta::new(meta.size, unquoted(&self.parse::<Written>(to, &response)?.e_tag)))
+        let response = self.client.send(request.weight(meta.size)).await?;
+        Ok(FileMeta::new(meta.size, unquoted(&self.client.parse::<Written>(to, &response)?.e_tag)))
     }
 }
 
@@ -56,9 +56,9 @@ impl Store for S3Store {
     }
 
     async fn stat(&self, file: &Uri) -> Result<(FileMeta, Timestamp)> {
-        let response = self.head(file).await?;
-        let (meta, written) = self.status(file, &response)?;
-        let is_archived = self.header(file, &response, "x-amz-storage-class").is_ok_and(Self::is_archive)
+        let response = self.client.head(file).await?;
+        let (meta, written) = self.client.status(file, &response)?;
+        let is_archived = self.client.header(file, &response, "x-amz-storage-class").is_ok_and(Self::is_archive)
             || response.headers.contains_key("x-amz-archive-status");
         Ok((FileMeta { revision: Some(written.to_string()), is_archived, ..meta }, written))
     }
@@ -72,7 +72,7 @@ impl Store for S3Store {
     }
 
     async fn get(&self, file: &Uri) -> Result<Bytes> {
-        Client::get(self, file).await
+        self.client.get(file).await
     }
 
     async fn read(&self, file: &Uri, meta: &FileMeta, range: Range<u64>) -> Result<Bytes> {
@@ -80,7 +80,7 @@ impl Store for S3Store {
     }
 
     async fn properties(&self, file: &Uri, meta: &FileMeta) -> Result<Properties> {
-        Client::properties(self, file, meta).await
+        self.client.properties(file, meta).await
     }
 
     async fn read_with_properties(
@@ -89,7 +89,7 @@ impl Store for S3Store {
         meta: &FileMeta,
         range: Range<u64>,
     ) -> Result<(Bytes, Properties)> {
-        Client::read(self, file, meta, range).await
+        self.client.read(file, meta, range).await
     }
 
     async fn set_attributes(self: Arc<Self>, file: &Uri, meta: &FileMeta, attributes: &Attributes) -> Result<FileMeta> {
@@ -100,7 +100,7 @@ impl Store for S3Store {
         let size = bytes.len() as u64;
         let request = self.creating(Method::PUT, file).attributes(&properties.attributes).body(bytes).await?;
         let request = if existing == Existing::Refuse { self.only_over(request, None) } else { request };
-        Ok(FileMeta::new(size, self.version(file, &self.send(request).await?)?))
+        Ok(FileMeta::new(size, self.client.version(file, &self.client.send(request).await?)?))
     }
 
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
@@ -120,14 +120,14 @@ impl Store for S3Store {
     }
 
     async fn delete(&self, file: &Uri) -> Result<()> {
-        Client::delete(self, file).await
+        self.client.delete(file).await
     }
 
     async fn make_directory(&self, directory: &Uri) -> Result<()> {
         if directory.path().is_empty() {
             return Ok(());
         }
-        self.send(self.creating(Method::PUT, directory).key(directory_key(directory))).await.map(drop)
+        self.client.send(self.creating(Method::PUT, directory).key(directory_key(directory))).await.map(drop)
     }
 
     async fn remove_directory(&self, directory: &Uri) -> Result<()> {
@@ -135,16 +135,16 @@ impl Store for S3Store {
         if directory.path().is_empty() {
             return Ok(());
         }
-        self.send(Request::new(Method::DELETE, directory).key(directory_key(directory))).await.found().map(drop)
+        self.client.send(Request::new(Method::DELETE, directory).key(directory_key(directory))).await.found().map(drop)
     }
 
     async fn latest(&self, cell: &Uri) -> Result<Generation> {
-        Client::latest(self, cell, self.tag_header()).await
+        self.client.latest(cell, self.tag_header()).await
     }
 
     async fn swap(&self, cell: &Uri, tag: Option<&str>, bytes: Bytes) -> Result<String> {
         let request = self.only_over(self.creating(Method::PUT, cell).body(bytes).await?, tag);
-        Client::swap(self, request, self.tag_header()).await
+        self.client.swap(request, self.tag_header()).await
     }
 
     async fn remove_cell(&self, cell: &Uri) -> Result<()> {

@@ -1,5 +1,9 @@
 //! Commands and flags. The doc comments are the help text.
 
+mod forklift;
+
+pub use forklift::ForkLiftArgs;
+
 use crate::api::failover::{FailoverMode, FailoverRequestSpec};
 use crate::api::units::DurationText;
 use clap::{Args, Subcommand, ValueEnum};
@@ -62,7 +66,7 @@ pub enum Command {
     #[command(subcommand)]
     Trash(TrashCommand),
     /// Copy a live Voldemort, Redis or Valkey store, yielding to online writes
-    Forklift(super::forklift::ForkLiftArgs),
+    Forklift(ForkLiftArgs),
     /// Print the CustomResourceDefinitions
     Crds,
     /// Print a shell's completion script

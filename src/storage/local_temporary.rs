@@ -12,7 +12,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-pub struct Draft {
+pub struct TemporaryFile {
     pub file: File,
     target: PathBuf,
     /// Only where the file system has no nameless files, which vanish with a killed process.
@@ -21,7 +21,7 @@ pub struct Draft {
     access: Option<Access>,
 }
 
-impl Draft {
+impl TemporaryFile {
     pub fn new(target: &Path, access: Option<Access>) -> io::Result<Self> {
         let directory = parent(target)?;
         make_directories(directory)?;
@@ -66,7 +66,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for TemporaryFile {
     fn drop(&mut self) {
         if let Some(name) = &self.name {
             let _ = fs::remove_file(name);

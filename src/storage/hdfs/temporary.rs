@@ -3,7 +3,7 @@
 use super::access;
 use super::cluster::{Cluster, Reply, ask, path, transfer};
 use super::errors::{is_missing, sorted};
-use super::store::{Modes, file_meta, name_of};
+use super::status::{file_meta, name_of};
 use crate::digest::digest;
 use crate::fault::{Kind, Result};
 use crate::storage::access::Access;
@@ -18,7 +18,14 @@ use hdfs_native::{Client, HdfsError, WriteOptions};
 use std::sync::Arc;
 use tokio::sync::Mutex;
 
-pub struct Draft {
+/// A new file or directory gets these when it has no source to take its mode from.
+#[derive(Clone, Copy)]
+pub struct Modes {
+    pub file: u32,
+    pub directory: u32,
+}
+
+pub struct TemporaryFile {
     cluster: Arc<Cluster>,
     target: Uri,
     hidden: Uri,
@@ -27,13 +34,13 @@ pub struct Draft {
     writer: Mutex<FileWriter>,
 }
 
-/// How the names of a file's drafts begin.
+/// How the names of a file's temporary files begin.
 pub fn prefix(target: &Uri) -> String {
     format!("{TEMPORARY_PREFIX}{}-", digest(target.path()))
 }
 
-impl Draft {
-    /// While the target's directory is missing the draft lies in `above`, since an empty base would hide a table's rows.
+impl TemporaryFile {
+    /// It lies in `above` while the target's directory is missing, since an empty base would hide a table's rows.
     pub async fn start(
         cluster: Arc<Cluster>,
         target: &Uri,
@@ -63,7 +70,7 @@ impl Draft {
 }
 
 #[async_trait]
-impl Upload for Draft {
+impl Upload for TemporaryFile {
     fn is_sequential(&self) -> bool {
         true
     }
@@ -132,14 +139,14 @@ pub async fn rename(
     cluster.call(to, work).await
 }
 
-/// Deletes the drafts in a directory whose names start with `prefix`.
+/// Deletes the temporary files in a directory whose names start with `prefix`.
 pub async fn sweep(client: &Client, directory: &Uri, prefix: &str) -> Reply<()> {
     let listing = client.list_status_iter(&path(directory), false);
     while let Some(status) = ask(async { listing.next().await.transpose() }).await? {
         let name = name_of(&status);
         if name.starts_with(prefix) {
             ask(client.delete(&status.path, false)).await?;
-        // HDFS sorts by signed bytes, so that only what is not ASCII can come before a draft.
+        // HDFS sorts by signed bytes, so that only what is not ASCII can come before a temporary file.
         } else if name.is_ascii() && name > prefix {
             break;
         }
