@@ -1,6 +1,6 @@
 IMAGE ?= localhost/requeen:$(shell sed -n 's/^appVersion: //p' charts/requeen/Chart.yaml)
 
-.PHONY: help demo test test-all bench lint image generate fuzz
+.PHONY: help demo check test test-all bench lint image generate fuzz
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile
@@ -8,11 +8,14 @@ help:
 demo: ## Replicate a database between two real Hive sites, fail over, and query both
 	@scripts/task demo
 
-test: ## Run every check, and the tests that are not marked slow
-	@scripts/task test 'not slow'
+check: ## Run the linters, the unit tests and the simulation, with no servers
+	@scripts/task check
 
-test-all: ## Run every check and test
-	@scripts/task test ''
+test: ## Run `check`, and the tests on real servers that are not marked slow
+	@scripts/task test
+
+test-all: ## Run `check`, 100,000 seeds of the simulation, and every test on real servers
+	@scripts/task test_all
 
 bench: ## Measure a release build against Hive's REPL and rclone; BENCH_ARGS chooses parts
 	@scripts/task bench
