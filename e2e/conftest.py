@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.lab import Lab, Server  # noqa: E402
+from harness.lab import SHARED, Lab, Server  # noqa: E402
 from harness.pair import MakePair, Pair  # noqa: E402
 from harness.site import Site  # noqa: E402
 
@@ -35,15 +35,17 @@ def lab() -> Iterator[Lab]:
 
 
 @pytest.fixture
-def make_pair(lab: Lab, tmp_path: Path) -> Iterator[MakePair]:
+def make_pair(lab: Lab, tmp_path: Path, request: pytest.FixtureRequest) -> Iterator[MakePair]:
     """`make_pair("east3", "west4", stores=("s3", "file"))` gives two sites with a database name of their own."""
-    yield from _pairs(lab, tmp_path)
+    yield from _pairs(lab, tmp_path, request.session)
 
 
 @pytest.fixture(scope="module")
-def make_shared_pair(lab: Lab, tmp_path_factory: pytest.TempPathFactory) -> Iterator[MakePair]:
+def make_shared_pair(
+    lab: Lab, tmp_path_factory: pytest.TempPathFactory, request: pytest.FixtureRequest
+) -> Iterator[MakePair]:
     """`make_pair` for a fixture whose cycles several tests judge. Those tests only read."""
-    yield from _pairs(lab, tmp_path_factory.mktemp("shared"))
+    yield from _pairs(lab, tmp_path_factory.mktemp("shared"), request.session)
 
 
 @pytest.fixture
@@ -52,8 +54,10 @@ def pair(make_pair: MakePair) -> Pair:
     return make_pair()
 
 
-def _pairs(lab: Lab, directory: Path) -> Iterator[MakePair]:
+def _pairs(lab: Lab, directory: Path, session: pytest.Session) -> Iterator[MakePair]:
     pairs: list[Pair] = []
+    databases: list[tuple[Server, str]] = []
+    failures = session.testsfailed
 
     def make(east: str = "east3", west: str = "west4", stores: tuple[Store, Store] = ("s3", "s3")) -> Pair:
         database = f"db_{secrets.token_hex(5)}"
@@ -67,8 +71,13 @@ def _pairs(lab: Lab, directory: Path) -> Iterator[MakePair]:
         pair = Pair(*map(site, ("east", "west"), lab.servers(east, west), stores))
         pair.east.create_database()
         pairs.append(pair)
+        databases.extend((it.server, database) for it in (pair.east, pair.west) if it.server.name in SHARED)
         return pair
 
     yield make
     for pair in pairs:
         pair.close()
+    # A failed test's databases stay where they can be looked at.
+    if session.testsfailed == failures:
+        for server, database in databases:
+            server.retire(database)

@@ -2,19 +2,25 @@
 
 import json
 import os
+import ssl
 import subprocess
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
+
+import yaml
 
 from harness.policy import Policy
 from harness.wait import TIMEOUT_SECONDS, eventually
 
 ROOT = Path(__file__).parents[2]
-NAME_LABELS = {
-    "replicationpolicy": "requeen.dev/policy",
-    "failoverrequest": "requeen.dev/failover",
-    "forkliftjob": "requeen.dev/forklift",
+# Each kind's plural, and the label that has its name on what it owns.
+KINDS = {
+    "replicationpolicy": ("replicationpolicies", "requeen.dev/policy"),
+    "failoverrequest": ("failoverrequests", "requeen.dev/failover"),
+    "forkliftjob": ("forkliftjobs", "requeen.dev/forklift"),
 }
 
 Json = dict[str, Any]
@@ -81,10 +87,15 @@ class Applied:
         self.namespace = namespace
         self.name = name
         self.ref = f"{kind}/{name}"
-        self.selector = f"{NAME_LABELS[kind]}={name}"
+        plural, label = KINDS[kind]
+        self.selector = f"{label}={name}"
+        self._path = f"/apis/requeen.dev/v1alpha1/namespaces/{namespace.name}/{plural}/{name}"
 
     def get(self) -> Json:
-        resource: Json = json.loads(self.namespace.kubectl("get", self.ref, "-o", "json"))
+        """Not through kubectl, whose starts would take much of a core for as long as a test waits."""
+        server, context = _api_server()
+        with urlopen(server + self._path, context=context, timeout=TIMEOUT_SECONDS) as reply:
+            resource: Json = json.load(reply)
         return resource
 
     def wait(self, holds: Callable[[Json], object]) -> Json:
@@ -150,6 +161,15 @@ def kill(pod: Json, signal: str = "SIGKILL") -> None:
 def resident_mib(pod: Json) -> float:
     (pid,) = (line.split()[1] for line in _tasks("list").splitlines() if line.startswith(_container(pod)))
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / (1 << 20)
+
+
+@cache
+def _api_server() -> tuple[str, ssl.SSLContext]:
+    config = yaml.safe_load(Path(os.environ["KUBECONFIG"]).read_text())
+    cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+    context = ssl.create_default_context(cafile=cluster["certificate-authority"])
+    context.load_cert_chain(user["client-certificate"], user["client-key"])
+    return cluster["server"], context
 
 
 def _container(pod: Json) -> str:

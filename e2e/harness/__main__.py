@@ -1,5 +1,5 @@
 """Start the shared servers and leave them running, so that test runs need not wait for them."""
 
-from harness.lab import Lab
+from harness.lab import SHARED, Lab
 
-Lab().servers("east3", "west3", "east4", "west4")
+Lab().servers(*SHARED)

@@ -41,6 +41,8 @@ SERVERS: dict[str, tuple[int, int, tuple[str, ...]]] = {
     "frail3": (3, 19060, ()),
     "old2": (2, 19220, ()),
 }
+# No test stops these.
+SHARED = ("east3", "west3", "east4", "west4")
 
 
 def pairings(*, quick: str) -> list[Any]:
@@ -107,6 +109,20 @@ class Server:
     def expire_events(self, database: str) -> None:
         """Does to one database's events what the log's cleaner does to old ones."""
         self.lab.script("psql", self.name, f"""delete from "NOTIFICATION_LOG" where "DB_NAME" = '{database}'""")
+
+    def retire(self, database: str) -> None:
+        """Moves the databases whose names contain this one to the catalog `retired`, with no event and no drop.
+
+        Hive 3 reads every database for each query, and so does a cycle that removes files. Both would grow slower
+        with each test.
+        """
+        self.lab.script(
+            "psql",
+            self.name,
+            f"""insert into "CTLGS" ("CTLG_ID", "NAME", "LOCATION_URI") values (1000, 'retired', 'file:/retired')
+                on conflict do nothing;
+                update "DBS" set "CTLG_NAME" = 'retired' where strpos("NAME", '{database}') > 0""",
+        )
 
 
 class Lab:
