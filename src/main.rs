@@ -3,7 +3,9 @@
 #![cfg_attr(feature = "fuzz", no_main, allow(dead_code))]
 
 mod api;
+mod catalog;
 mod cli;
+mod clock;
 mod digest;
 mod failover;
 mod fault;
@@ -11,7 +13,6 @@ mod forklift;
 mod json;
 mod kerberos;
 mod lock;
-mod metastore;
 mod operator;
 mod replication;
 mod secrets;

@@ -1,7 +1,10 @@
 //! Bounded concurrency.
 
 use crate::fault::{Kind, Result};
-use futures::{Stream, StreamExt, TryStreamExt};
+use futures::future::LocalBoxFuture;
+use futures::{FutureExt, Stream, StreamExt, TryStreamExt};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 /// Starts `work` at once, and stops it when the result is dropped.
@@ -10,11 +13,31 @@ use tokio_util::task::AbortOnDropHandle;
 pub fn spawn<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> impl Future<Output = Result<T>> + Send + Unpin + 'static {
-    futures::FutureExt::map(AbortOnDropHandle::new(tokio::spawn(work)), joined)
+    AbortOnDropHandle::new(tokio::spawn(work)).map(joined)
 }
 
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    #[cfg(test)]
+    if crate::testing::host::is_simulated() {
+        return work();
+    }
     joined(tokio::task::spawn_blocking(work).await)
+}
+
+/// Like `spawn`, for work that cannot move between threads. It gets a thread of its own.
+pub fn spawn_apart<T: Send + 'static>(
+    work: impl AsyncFnOnce() -> Result<T> + Send + 'static,
+) -> LocalBoxFuture<'static, Result<T>> {
+    #[cfg(test)]
+    if crate::testing::host::is_simulated() {
+        return AbortOnDropHandle::new(tokio::task::spawn_local(Box::pin(work()))).map(joined).boxed_local();
+    }
+    let (stop, runtime) = (CancellationToken::new(), Handle::current());
+    let stopper = stop.clone().drop_guard();
+    let stopped = || Err(Kind::Interrupted.because("its result is no longer wanted"));
+    let result =
+        spawn(blocking(move || runtime.block_on(stop.run_until_cancelled(Box::pin(work()))).unwrap_or_else(stopped)));
+    result.inspect(|_| drop(stopper)).boxed_local()
 }
 
 fn joined<T>(result: Result<Result<T>, tokio::task::JoinError>) -> Result<T> {
@@ -65,6 +88,10 @@ where
 
 /// 128 random bits, in hex.
 pub fn unique_id() -> Result<String> {
+    #[cfg(test)]
+    if let Some(id) = crate::testing::host::unique_id() {
+        return Ok(id);
+    }
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| Kind::Unavailable.because(format!("no random numbers: {error}")))?;
     Ok(hex::encode(bytes))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// From the top. The last few are helpers.
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 22] = [
     "operator",
     "worker",
     "cli",
@@ -16,13 +16,14 @@ const LAYERS: [&str; 21] = [
     "site",
     "lock",
     "forklift",
-    "metastore",
+    "catalog",
     "thrift",
     "storage",
     "kerberos",
     "tls",
     "secrets",
     "tasks",
+    "clock",
     "digest",
     "json",
     "fault",

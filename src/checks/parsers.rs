@@ -1,10 +1,11 @@
 //! Every parser of ours: the fuzzer's entry, and the test of their bounds.
 
+use crate::catalog::hive;
 use crate::parser::Parser;
-use crate::{forklift, metastore, thrift};
+use crate::{forklift, thrift};
 
 const PARSERS: [Parser; 5] =
-    [thrift::fuzz::PARSER, metastore::fuzz::PARSER, forklift::VOLDEMORT, forklift::REDIS, super::formats::PARSER];
+    [thrift::fuzz::PARSER, hive::fuzz::PARSER, forklift::VOLDEMORT, forklift::REDIS, super::formats::PARSER];
 
 /// The one that `REQUEEN_PARSER` names.
 fn chosen() -> Option<&'static Parser> {

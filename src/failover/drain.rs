@@ -3,10 +3,11 @@
 use super::transactions::{Survey, survey};
 use super::{FAILOVER_METADATA, FAILOVER_READY, Request};
 use crate::api::replication_state::Approval;
+use crate::catalog::transactions::TxnId;
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
-use crate::metastore::transactions::TxnId;
-use crate::replication::halves::{self, Draft};
+use crate::replication::cycle::halves;
+use crate::replication::cycle::halves::Draft;
 use crate::replication::pair::Pair;
 use crate::replication::scan::{Purpose, scan};
 use crate::site::record::{Position, Record};
@@ -85,7 +86,7 @@ impl Drain<'_> {
             aborted_txns: self.aborted,
             open_txns: second.open,
             txns_without_lock: second.without_lock,
-            request: self.request.wish.name.clone(),
+            request: self.request.intent.name.clone(),
             cursor_digest: cursor.digest(),
             cut_digest: draft.scan.digest(),
         };
@@ -107,12 +108,12 @@ impl Drain<'_> {
         if !found.ours.is_empty() {
             // Recorded first, so that a crash hides no abort.
             self.aborted.extend(&found.ours);
-            let name = &self.request.wish.name;
+            let name = &self.request.intent.name;
             let note = |record: &mut Record| {
                 record.details(name, |details| details.note_aborted(self.aborted.iter().map(|id| id.0)))
             };
             self.guard.update(note).await?;
-            primary.metastore.abort(&found.ours).await.essential()?;
+            primary.catalog.transactions().abort(&found.ours).await.essential()?;
         }
         Ok(found)
     }

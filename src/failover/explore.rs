@@ -2,7 +2,7 @@
 //!
 //! Each read and each write of a record is one step. Work between them changes no record, so it only has outcomes.
 
-use super::ops::{Op, Wish};
+use super::ops::{Intent, Op};
 use super::protocol::{Move, Repair, next, repair};
 use crate::api::Time;
 use crate::api::failover::Hook;
@@ -20,7 +20,7 @@ const WEST: usize = 1;
 
 #[derive(Clone)]
 enum Job {
-    Request(Wish, usize),
+    Request(Intent, usize),
     Cycle,
 }
 
@@ -105,13 +105,13 @@ fn repairing(repair: Repair, site: usize, own: &Record, peer: &Record) -> Plan {
 }
 
 /// Each way in which the work may end, success first. `None` if the actor is done.
-fn request_plans(wish: &Wish, site: usize, own: &Record, peer: &Record) -> Option<Vec<Plan>> {
-    let name = || wish.name.clone();
+fn request_plans(intent: &Intent, site: usize, own: &Record, peer: &Record) -> Option<Vec<Plan>> {
+    let name = || intent.name.clone();
     let lock = Some((own.epoch, Some(name())));
-    let locked = |op| Plan { site, lock: lock.clone(), revokes: wish.forced, op: Some(op) };
+    let locked = |op| Plan { site, lock: lock.clone(), revokes: intent.forced, op: Some(op) };
     let advance = |from, to| Op::Advance { name: name(), from, to };
     let fail = || write(site, Op::Close { name: name(), end: End::Failed });
-    Some(match next(wish, own, Some(peer).filter(|_| !wish.forced)) {
+    Some(match next(intent, own, Some(peer).filter(|_| !intent.forced)) {
         Move::Refuse(_) | Move::Hold | Move::Done => return None,
         Move::LookAgain => Vec::new(),
         Move::Write(op) => vec![write(site, op)],
@@ -124,7 +124,7 @@ fn request_plans(wish: &Wish, site: usize, own: &Record, peer: &Record) -> Optio
         Move::Drain => vec![locked(advance(Stage::Fenced, Stage::Ready { cut: Some(String::new()) })), fail()],
         Move::Settle => vec![locked(advance(Stage::Claimed, Stage::Ready { cut: None }))],
         Move::Check(ready) => {
-            let back = if wish.forced { Stage::Claimed } else { Stage::Fenced };
+            let back = if intent.forced { Stage::Claimed } else { Stage::Fenced };
             vec![locked(Op::Commit { name: name(), from: ready.clone() }), locked(advance(ready, back))]
         }
     })
@@ -153,7 +153,7 @@ impl Model {
         }
         let (own, peer) = (&self.records.0[first], &self.records.0[second]);
         let plans = match &self.jobs[actor] {
-            Job::Request(wish, site) => request_plans(wish, *site, own, peer),
+            Job::Request(intent, site) => request_plans(intent, *site, own, peer),
             Job::Cycle => cycle_plan([own, peer]).map(|plan| vec![plan]),
         };
         let start = |plan: Plan| {
@@ -339,18 +339,18 @@ fn explore(jobs: &[Job], crashes: u8) -> BTreeSet<(&'static str, u64)> {
     ends
 }
 
-fn planned(name: &str) -> Wish {
-    Wish { name: name.into(), ..Wish::default() }
+fn planned(name: &str) -> Intent {
+    Intent { name: name.into(), ..Intent::default() }
 }
 
-fn forced(name: &str) -> Wish {
-    Wish { forced: true, expected_epoch: Some(1), ..planned(name) }
+fn forced(name: &str) -> Intent {
+    Intent { forced: true, expected_epoch: Some(1), ..planned(name) }
 }
 
 #[test]
 fn a_request_with_hooks_survives_crashes_after_any_write() {
-    let wish = Wish { hooks: [Hook::Fence, Hook::Unfence, Hook::Promoted].into(), ..planned("a") };
-    assert_eq!(explore(&[Job::Request(wish, WEST)], 3), [("east", 1), ("west", 2)].into());
+    let intent = Intent { hooks: [Hook::Fence, Hook::Unfence, Hook::Promoted].into(), ..planned("a") };
+    assert_eq!(explore(&[Job::Request(intent, WEST)], 3), [("east", 1), ("west", 2)].into());
 }
 
 #[test]
@@ -367,7 +367,7 @@ fn two_clusters_may_run_one_request() {
 
 #[test]
 fn the_first_of_abort_and_commit_wins() {
-    let jobs = [Job::Request(planned("a"), WEST), Job::Request(Wish { abort: true, ..planned("a") }, WEST)];
+    let jobs = [Job::Request(planned("a"), WEST), Job::Request(Intent { abort: true, ..planned("a") }, WEST)];
     assert_eq!(explore(&jobs, 1), [("east", 1), ("west", 2)].into());
 }
 

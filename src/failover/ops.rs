@@ -11,7 +11,7 @@ const DETAILED: usize = 10;
 
 /// As much of a request as the protocol depends on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Wish {
+pub struct Intent {
     pub name: String,
     pub forced: bool,
     pub hold: bool,
@@ -24,7 +24,7 @@ pub struct Wish {
 pub enum Op {
     /// At the standby. Only a forced request displaces another.
     Claim {
-        wish: Wish,
+        intent: Intent,
         epoch: u64,
     },
     /// At the standby, while the request `by` is in progress.
@@ -55,7 +55,7 @@ pub enum Op {
     },
     /// At a fenced primary whose standby died. It skips an epoch, which the standby may have taken.
     Reclaim {
-        wish: Wish,
+        intent: Intent,
         epoch: u64,
     },
     /// At a new primary, once its objects have lost the marks of a standby.
@@ -91,15 +91,15 @@ impl Op {
     fn change(&self, record: &mut Record) -> Option<()> {
         let require = |condition: bool| condition.then_some(());
         match self {
-            Self::Claim { wish, epoch } => {
-                require(record.role == Role::Standby && record.epoch == *epoch && record.past(&wish.name).is_none())?;
+            Self::Claim { intent, epoch } => {
+                require(record.role == Role::Standby && record.epoch == *epoch && record.past(&intent.name).is_none())?;
                 if let Some(mut other) = record.claim.take() {
-                    require(wish.forced && other.name != wish.name)?;
-                    other.turned_away.remove(&wish.name);
+                    require(intent.forced && other.name != intent.name)?;
+                    other.turned_away.remove(&intent.name);
                     record.close(other, End::Aborted);
-                    record.history.last_mut()?.details.cause = Some(displaced(wish));
+                    record.history.last_mut()?.details.cause = Some(displaced(intent));
                 }
-                record.claim = Some(record.new_claim(wish));
+                record.claim = Some(record.new_claim(intent));
             }
             Self::TurnAway { name, by } => {
                 require(record.past(name).is_none())?;
@@ -126,15 +126,15 @@ impl Op {
                 let claim = record.claim.take().filter(|claim| claim.name == *name)?;
                 record.close(claim, *end);
             }
-            Self::Reclaim { wish, epoch } => {
-                require(record.role == Role::Primary && record.epoch == *epoch && record.past(&wish.name).is_none())?;
-                let other = Claim { name: record.fenced.take()?, ..record.new_claim(&Wish::default()) };
+            Self::Reclaim { intent, epoch } => {
+                require(record.role == Role::Primary && record.epoch == *epoch && record.past(&intent.name).is_none())?;
+                let other = Claim { name: record.fenced.take()?, ..record.new_claim(&Intent::default()) };
                 record.close(other, End::Aborted);
                 let other = record.history.last_mut()?;
-                (other.promote, other.details.cause) = (record.peer.clone(), Some(displaced(wish)));
+                (other.promote, other.details.cause) = (record.peer.clone(), Some(displaced(intent)));
                 // The peer was the last standby, so its inventory is the newer one.
                 (record.epoch, record.promoting, record.position.inventory) = (epoch + 2, true, None);
-                record.close(record.new_claim(wish), End::Committed);
+                record.close(record.new_claim(intent), End::Committed);
             }
             Self::Promoted { epoch } => {
                 require(record.epoch == *epoch && record.promoting)?;
@@ -172,15 +172,15 @@ impl Op {
     }
 }
 
-fn displaced(by: &Wish) -> String {
+fn displaced(by: &Intent) -> String {
     format!("the forced request {} took its place", by.name)
 }
 
 impl Record {
-    fn new_claim(&self, wish: &Wish) -> Claim {
-        let (name, hooks, after_dump) = (wish.name.clone(), wish.hooks.clone(), self.position.dumps);
+    fn new_claim(&self, intent: &Intent) -> Claim {
+        let (name, hooks, after_dump) = (intent.name.clone(), intent.hooks.clone(), self.position.dumps);
         let (turned_away, details) = Default::default();
-        Claim { name, forced: wish.forced, stage: Stage::Claimed, hooks, after_dump, turned_away, details }
+        Claim { name, forced: intent.forced, stage: Stage::Claimed, hooks, after_dump, turned_away, details }
     }
 
     fn close(&mut self, Claim { name, forced, stage, hooks, after_dump, turned_away, details }: Claim, end: End) {

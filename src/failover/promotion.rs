@@ -5,9 +5,10 @@ use super::repairs::write;
 use crate::api::replication_state::{Finding, Findings};
 use crate::fault::{Kind, Result};
 use crate::replication::audit::audit;
-use crate::replication::halves::{findings, joined};
+use crate::replication::cycle::halves::{findings, joined};
+use crate::replication::cycle::mend;
+use crate::replication::pair::{chores, roles, source_mark};
 use crate::replication::policy::Policy;
-use crate::replication::{chores, mend, roles, source_mark};
 use crate::site::claim::End;
 use crate::site::record::{Record, Role};
 use crate::site::{DumpNumber, Site};
@@ -33,21 +34,21 @@ pub async fn promote(policy: &Policy, site: &Site, record: &Record) -> Result<()
             });
         }
     };
-    write(site, &Op::Promoted { epoch: record.epoch }, note).await.map(drop)
+    write(&site.home, &Op::Promoted { epoch: record.epoch }, note).await.map(drop)
 }
 
 /// For a dry run: what a forced request would find, besides what the record says. It changes nothing.
 pub async fn rehearse_forced(policy: &Policy, site: &Site, record: &Record) -> Result<Option<Findings>> {
     check_metastore(site, record)?;
-    site.check_conditional_writes().await?;
+    site.home.check_conditional_writes().await?;
     // A fenced primary that is forced has nothing to catch up on.
     if record.role == Role::Primary {
         return Ok(findings(rehearse_target(site).await?));
     }
-    let (position, publishing) = (&record.position, mend::half_published(site, &record.position).await?);
+    let (position, publishing) = (&record.position, mend::half_published(&site.home, &record.position).await?);
     let mut lost = audit(policy, site, position.inventory, None).await?;
     lost.retain(|finding| !publishing.contains(&finding.name));
-    let others = joined(findings(mend::doubts(site, position).await?), findings(rehearse_target(site).await?));
+    let others = joined(findings(mend::doubts(&site.home, position).await?), findings(rehearse_target(site).await?));
     Ok(joined(others, findings(lost)))
 }
 
@@ -55,7 +56,7 @@ pub async fn rehearse_forced(policy: &Policy, site: &Site, record: &Record) -> R
 pub async fn rehearse_target(site: &Site) -> Result<Vec<Finding>> {
     Ok(source_mark::try_altering(site)
         .await?
-        .map(|fault| roles::still_marked(roles::database_label(site), &fault))
+        .map(|fault| roles::still_marked(roles::database_label(&site.home), &fault))
         .into_iter()
         .collect())
 }

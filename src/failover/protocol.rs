@@ -1,6 +1,6 @@
 //! Decides a failover's next move from the site records. Pure.
 
-use super::ops::{Op, Wish};
+use super::ops::{Intent, Op};
 use crate::api::failover::Hook;
 use crate::fault::{Fault, Kind};
 use crate::site::claim::{Claim, End, Past, Stage};
@@ -63,17 +63,17 @@ pub enum Move {
 }
 
 /// A forced request is given no `peer`.
-pub fn next(wish: &Wish, target: &Record, peer: Option<&Record>) -> Move {
-    let past = target.past(&wish.name).or(peer.and_then(|peer| peer.past(&wish.name)));
+pub fn next(intent: &Intent, target: &Record, peer: Option<&Record>) -> Move {
+    let past = target.past(&intent.name).or(peer.and_then(|peer| peer.past(&intent.name)));
     if past.is_some_and(|past| past.promote != target.site) {
         return refuse(
             Kind::Invalid,
-            format!("the name {} was used for a failover to {}; choose another", wish.name, target.peer),
+            format!("the name {} was used for a failover to {}; choose another", intent.name, target.peer),
         );
     }
-    if past.is_some_and(|past| past.end == End::Committed) && wish.abort {
+    if past.is_some_and(|past| past.end == End::Committed) && intent.abort {
         let problem =
-            format!("{} has committed, so it cannot be aborted; to go back, fail over to {}", wish.name, target.peer);
+            format!("{} has committed, so it cannot be aborted; to go back, fail over to {}", intent.name, target.peer);
         return refuse(Kind::Invalid, problem);
     }
     let at_target = repair(target, peer).map(|repair| Move::Repair { at_target: true, repair });
@@ -83,7 +83,7 @@ pub fn next(wish: &Wish, target: &Record, peer: Option<&Record>) -> Move {
     }
     match (past, &target.claim) {
         // The writers stay stopped until it is known which site is to be the primary.
-        (Some(Past { hook_due: Some(Hook::Unfence), .. }), Some(other)) if wish.hooks.contains(&Hook::Unfence) => {
+        (Some(Past { hook_due: Some(Hook::Unfence), .. }), Some(other)) if intent.hooks.contains(&Hook::Unfence) => {
             refuse(
                 Kind::FailoverInProgress,
                 format!(
@@ -92,18 +92,18 @@ pub fn next(wish: &Wish, target: &Record, peer: Option<&Record>) -> Move {
                 ),
             )
         }
-        (Some(past), _) => past.hook_due.filter(|hook| wish.hooks.contains(hook)).map_or(Move::Done, Move::Hook),
+        (Some(past), _) => past.hook_due.filter(|hook| intent.hooks.contains(hook)).map_or(Move::Done, Move::Hook),
         _ if peer.is_some_and(|peer| peer.epoch != target.epoch) => Move::LookAgain,
-        (None, Some(claim)) if claim.name == wish.name => go_on(wish, claim, target, peer),
-        (None, _) => begin(wish, target),
+        (None, Some(claim)) if claim.name == intent.name => go_on(intent, claim, target, peer),
+        (None, _) => begin(intent, target),
     }
 }
 
 /// Why the request would be refused, for a dry run.
-pub fn refusal(wish: &Wish, target: &Record, peer: Option<&Record>) -> Option<Fault> {
-    match next(wish, target, peer) {
+pub fn refusal(intent: &Intent, target: &Record, peer: Option<&Record>) -> Option<Fault> {
+    match next(intent, target, peer) {
         Move::Refuse(fault) => Some(fault),
-        Move::Write(note @ Op::TurnAway { .. }) => refusal(wish, &note.apply(target)?, peer),
+        Move::Write(note @ Op::TurnAway { .. }) => refusal(intent, &note.apply(target)?, peer),
         _ => None,
     }
 }
@@ -112,13 +112,13 @@ fn refuse(kind: Kind, problem: String) -> Move {
     Move::Refuse(kind.because(problem))
 }
 
-fn begin(wish: &Wish, target: &Record) -> Move {
+fn begin(intent: &Intent, target: &Record) -> Move {
     let (site, epoch) = (&target.site, target.epoch);
     let position = &target.position;
     // After a failover the standby is whole before its first cycle, though perhaps not up to date.
     let is_loaded =
-        !position.refilling && if wish.forced { position.inventory.is_some() } else { position.last_load.is_some() };
-    if let Some(expected) = wish.expected_epoch.filter(|expected| *expected != epoch) {
+        !position.refilling && if intent.forced { position.inventory.is_some() } else { position.last_load.is_some() };
+    if let Some(expected) = intent.expected_epoch.filter(|expected| *expected != epoch) {
         return refuse(
             Kind::Invalid,
             format!(
@@ -127,34 +127,34 @@ fn begin(wish: &Wish, target: &Record) -> Move {
         );
     }
     match (target.role, &target.claim) {
-        (Role::Primary, _) if wish.forced && !wish.abort && target.fenced.is_some() => {
-            Move::Write(Op::Reclaim { wish: wish.clone(), epoch })
+        (Role::Primary, _) if intent.forced && !intent.abort && target.fenced.is_some() => {
+            Move::Write(Op::Reclaim { intent: intent.clone(), epoch })
         }
         (Role::Primary, _) => {
             refuse(Kind::Invalid, format!("site {site} is the primary already; promote {}", target.peer))
         }
-        (_, Some(other)) if !wish.forced && !wish.abort && !other.turned_away.contains(&wish.name) => {
-            Move::Write(Op::TurnAway { name: wish.name.clone(), by: other.name.clone() })
+        (_, Some(other)) if !intent.forced && !intent.abort && !other.turned_away.contains(&intent.name) => {
+            Move::Write(Op::TurnAway { name: intent.name.clone(), by: other.name.clone() })
         }
-        (_, Some(other)) if !wish.forced || wish.abort => refuse(
+        (_, Some(other)) if !intent.forced || intent.abort => refuse(
             Kind::FailoverInProgress,
             format!("the request {} is in progress; finish it, or abort it", other.name),
         ),
-        _ if !wish.abort && !is_loaded => {
+        _ if !intent.abort && !is_loaded => {
             refuse(Kind::NotReady, format!("site {site} has not finished a cycle as the standby; let one finish first"))
         }
-        _ => Move::Write(Op::Claim { wish: wish.clone(), epoch }),
+        _ => Move::Write(Op::Claim { intent: intent.clone(), epoch }),
     }
 }
 
-fn go_on(wish: &Wish, claim: &Claim, target: &Record, peer: Option<&Record>) -> Move {
-    let name = wish.name.clone();
+fn go_on(intent: &Intent, claim: &Claim, target: &Record, peer: Option<&Record>) -> Move {
+    let name = intent.name.clone();
     match &claim.stage {
-        _ if wish.abort => Move::Write(Op::Close { name, end: End::Aborted }),
-        _ if claim.forced != wish.forced => {
+        _ if intent.abort => Move::Write(Op::Close { name, end: End::Aborted }),
+        _ if claim.forced != intent.forced => {
             refuse(Kind::Invalid, format!("the request {name} began in the other mode; use that mode, or another name"))
         }
-        Stage::Ready { .. } if wish.hold => Move::Hold,
+        Stage::Ready { .. } if intent.hold => Move::Hold,
         ready @ Stage::Ready { .. } if claim.forced => Move::Check(ready.clone()),
         _ if claim.forced => Move::Settle,
         Stage::Claimed => Move::CatchUp,
@@ -171,20 +171,20 @@ fn go_on(wish: &Wish, claim: &Claim, target: &Record, peer: Option<&Record>) -> 
 mod tests {
     use super::*;
 
-    fn wish(name: &str) -> Wish {
-        Wish { name: name.into(), ..Wish::default() }
+    fn intent(name: &str) -> Intent {
+        Intent { name: name.into(), ..Intent::default() }
     }
 
     #[test]
     fn no_unfence_hook_runs_once_another_request_promotes_the_standby() {
         let after = |record: &Record, op: Op| op.apply(record).unwrap();
-        let claim = |wish: &Wish| Op::Claim { wish: wish.clone(), epoch: 1 };
+        let claim = |intent: &Intent| Op::Claim { intent: intent.clone(), epoch: 1 };
         let advance = |name: &str, to| Op::Advance { name: name.into(), from: Stage::Claimed, to };
-        let first = Wish { hooks: [Hook::Fence, Hook::Unfence].into(), ..wish("first") };
+        let first = Intent { hooks: [Hook::Fence, Hook::Unfence].into(), ..intent("first") };
         let standby = crate::testing::record("west", Role::Standby);
         let fenced = after(&after(&standby, claim(&first)), advance("first", Stage::Fenced));
 
-        let displaced = after(&fenced, claim(&Wish { forced: true, ..wish("forced") }));
+        let displaced = after(&fenced, claim(&Intent { forced: true, ..intent("forced") }));
         assert_eq!(refusal(&first, &displaced, None).map(|fault| fault.kind), Some(Kind::FailoverInProgress));
         let ready = Stage::Ready { cut: None };
         let forced = after(
@@ -196,7 +196,7 @@ mod tests {
         let aborted = after(&fenced, Op::Close { name: "first".into(), end: End::Aborted });
         assert_eq!(next(&first, &aborted, None), Move::Hook(Hook::Unfence));
         let ready = Stage::Ready { cut: Some(String::new()) };
-        let held = after(&after(&aborted, claim(&wish("second"))), advance("second", ready.clone()));
+        let held = after(&after(&aborted, claim(&intent("second"))), advance("second", ready.clone()));
         let promoted =
             after(&after(&held, Op::Commit { name: "second".into(), from: ready }), Op::Promoted { epoch: 2 });
         assert_eq!(next(&first, &promoted, None), Move::Done);
@@ -205,17 +205,17 @@ mod tests {
     #[test]
     fn a_displaced_request_starts_the_writers_again_if_their_site_stays_the_primary() {
         let after = |record: &Record, op: Op| op.apply(record).unwrap();
-        let first = Wish { hooks: [Hook::Fence, Hook::Unfence].into(), ..wish("first") };
-        let forced = Wish { forced: true, ..wish("forced") };
-        let west = after(&crate::testing::record("west", Role::Standby), Op::Claim { wish: first.clone(), epoch: 1 });
+        let first = Intent { hooks: [Hook::Fence, Hook::Unfence].into(), ..intent("first") };
+        let forced = Intent { forced: true, ..intent("forced") };
+        let west = after(&crate::testing::record("west", Role::Standby), Op::Claim { intent: first.clone(), epoch: 1 });
         let west = after(&west, Op::Advance { name: "first".into(), from: Stage::Claimed, to: Stage::Fenced });
 
-        let displaced = after(&west, Op::Claim { wish: forced.clone(), epoch: 1 });
+        let displaced = after(&west, Op::Claim { intent: forced.clone(), epoch: 1 });
         let given_up = after(&displaced, Op::Close { name: "forced".into(), end: End::Aborted });
         assert_eq!(next(&first, &given_up, None), Move::Hook(Hook::Unfence));
 
         let east = after(&crate::testing::record("east", Role::Primary), Op::Fence { name: "first".into(), epoch: 1 });
-        let east = after(&east, Op::Reclaim { wish: forced, epoch: 1 });
+        let east = after(&east, Op::Reclaim { intent: forced, epoch: 1 });
         let back = after(&west, Op::Demote { epoch: east.epoch, history: east.history, position: None });
         assert_eq!(next(&first, &back, None), Move::Hook(Hook::Unfence));
     }
@@ -223,17 +223,17 @@ mod tests {
     #[test]
     fn a_request_that_was_turned_away_does_not_run_once_the_way_is_free() {
         let standby = crate::testing::record("west", Role::Standby);
-        let held = Op::Claim { wish: wish("drill"), epoch: 1 }.apply(&standby).unwrap();
-        let Move::Write(note) = next(&wish("second"), &held, None) else { panic!("it is not recorded") };
-        assert_eq!(refusal(&wish("second"), &held, None).map(|fault| fault.kind), Some(Kind::FailoverInProgress));
+        let held = Op::Claim { intent: intent("drill"), epoch: 1 }.apply(&standby).unwrap();
+        let Move::Write(note) = next(&intent("second"), &held, None) else { panic!("it is not recorded") };
+        assert_eq!(refusal(&intent("second"), &held, None).map(|fault| fault.kind), Some(Kind::FailoverInProgress));
         let held = note.apply(&held).unwrap();
 
         let free = Op::Close { name: "drill".into(), end: End::Aborted }.apply(&held).unwrap();
-        assert_eq!(next(&wish("second"), &free, None), Move::Done);
+        assert_eq!(next(&intent("second"), &free, None), Move::Done);
         let ends: Vec<_> = free.history.iter().map(|past| (past.name.as_str(), past.end)).collect();
         assert_eq!(ends, [("second", End::Failed), ("drill", End::Aborted)]);
 
-        let forced = Op::Claim { wish: Wish { forced: true, ..wish("second") }, epoch: 1 }.apply(&held).unwrap();
+        let forced = Op::Claim { intent: Intent { forced: true, ..intent("second") }, epoch: 1 }.apply(&held).unwrap();
         assert_eq!(forced.past("second"), None, "a forced request of that name is a request in progress");
     }
 }

@@ -2,27 +2,27 @@
 //!
 //! Its epoch and pair are unknown, so it gets a provisional record, which is settled when the other site answers.
 
-use super::ops::Wish;
+use super::ops::Intent;
 use super::run::unpaired;
 use crate::api::replication_state::Finding;
 use crate::fault::{Kind, Outcomes, Result};
+use crate::replication::pair::roles::{database_label, last_inventory};
 use crate::replication::policy::Policy;
-use crate::replication::roles::{database_label, last_inventory};
 use crate::site::claim::Past;
 use crate::site::record::{Position, Record};
 use crate::site::{DAMAGED_RECORD, DumpNumber, Home, Site};
 use crate::tasks::unique_id;
 
 /// The target's record, or the provisional one that a forced request would give it.
-pub async fn target_record(policy: &Policy, wish: &Wish, home: &Home) -> Result<Record> {
+pub async fn target_record(policy: &Policy, intent: &Intent, home: &Home) -> Result<Record> {
     let fault = match home.read_record().await.sound()? {
         Ok(Some(record)) => return Ok(record),
         Ok(None) => unpaired(home),
         Err(fault) => fault.kind.because(format!("{fault}; {DAMAGED_RECORD}")),
     };
-    let inventory = if wish.forced && !wish.abort { last_inventory(home).await? } else { None };
+    let inventory = if intent.forced && !intent.abort { last_inventory(home).await? } else { None };
     let Some(inventory) = inventory else { return Err(fault) };
-    if wish.expected_epoch.is_some() {
+    if intent.expected_epoch.is_some() {
         return Err(Kind::NotReady.because(format!(
             "site {} has lost its record, so expectedEpoch cannot be checked and this may be an old request; \
              if the other site is lost, run `requeen failover --forced` from a terminal, without --expected-epoch",

@@ -1,6 +1,6 @@
 //! A FailoverRequest's spec, checked and with its defaults.
 
-use super::ops::Wish;
+use super::ops::Intent;
 use crate::api::failover::{FailoverRequestSpec, Hook};
 use crate::fault::{Result, invalid};
 use crate::replication::policy::{Policy, duration};
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 pub struct Request {
     /// Its name is empty for "the one in progress, or else a new one".
-    pub wish: Wish,
+    pub intent: Intent,
     /// The index of the site to promote.
     pub target: usize,
     pub grace: Duration,
@@ -41,7 +41,7 @@ impl Request {
                 format_args!("{name:?} is not a name; use up to 253 letters, digits, dots and dashes"),
             ));
         }
-        let wish = Wish {
+        let intent = Intent {
             name: name.unwrap_or_default().to_owned(),
             forced: spec.is_forced(),
             hold: spec.hold.unwrap_or_default(),
@@ -53,7 +53,7 @@ impl Request {
                 .collect(),
         };
         Ok(Self {
-            wish,
+            intent,
             target,
             grace: duration("spec.transactionGracePeriod", &spec.transaction_grace_period, Duration::ZERO)?,
             quiet: duration("spec.quietPeriod", &spec.quiet_period, Duration::from_secs(2))?,

@@ -9,8 +9,9 @@ use crate::api::Time;
 use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverPhase, FailoverState, StepTimes};
 use crate::api::replication_state::Approval;
+use crate::clock;
 use crate::fault::{Kind, Result};
-use crate::replication::locking::{Holder, interruptible};
+use crate::replication::cycle::locking::{Holder, interruptible};
 use crate::replication::pair::{Pair, Pairing, Target};
 use crate::replication::policy::Policy;
 use crate::replication::progress::Progress;
@@ -99,8 +100,8 @@ impl Run<'_> {
         let mut peer_home = self.peer.as_ref();
         for _ in 0..MOST_MOVES {
             let (record, peer) = self.or_stop(self.read(peer_home)).await?;
-            self.move_began.set(Timestamp::now());
-            let pause = match next(&self.request.wish, &record, peer.as_ref()) {
+            self.move_began.set(clock::now());
+            let pause = match next(&self.request.intent, &record, peer.as_ref()) {
                 Move::Refuse(fault) => return Err(fault),
                 Move::Write(op @ Op::Close { .. }) => self.write(&op, "RollBack", |_| ()).await.map(|()| None)?,
                 Move::Write(op) => repairs::write(&self.home, &op, |_| ()).await.map(|_| None)?,
@@ -157,7 +158,7 @@ impl Run<'_> {
         self.record.replace(Some(record.clone()));
         let phase = state_of(Some(&record), self.name(), false).phase;
         self.progress.update(|status| status.failover_phase = Some(phase));
-        let aborts = self.request.wish.abort && record.claim.as_ref().is_some_and(|claim| claim.name == self.name());
+        let aborts = self.request.intent.abort && record.claim.as_ref().is_some_and(|claim| claim.name == self.name());
         let Some(peer) = peer.filter(|_| !aborts) else { return Ok((record, None)) };
         let theirs = peer
             .read_record()
@@ -174,7 +175,7 @@ impl Run<'_> {
     }
 
     pub(super) fn name(&self) -> &str {
-        &self.request.wish.name
+        &self.request.intent.name
     }
 
     pub(super) fn hook_result(&self, hook: Hook) -> Option<&Result<(), String>> {
@@ -205,7 +206,7 @@ impl Run<'_> {
         let standby = self.or_stop(Site::connect(self.home.clone())).await?;
         self.record.borrow().iter().try_for_each(|record| check_metastore(&standby, record))?;
         // No cycle may follow for a long time, and nothing may keep a surviving site from being promoted.
-        if let Err(fault) = standby.make_private().await {
+        if let Err(fault) = standby.home.make_private().await {
             tracing::warn!("other users may be able to read the trash: {fault}");
         }
         Ok(Target { policy: self.policy.clone(), standby, progress: self.progress.clone() })
@@ -225,7 +226,7 @@ impl Run<'_> {
     fn time(&self, details: &mut FailoverState, step: &str) {
         let earlier = details.steps.iter().position(|times| times.name == step).map(|at| details.steps.remove(at));
         let start_time = earlier.map_or(Time(self.move_began.get()), |earlier| earlier.start_time);
-        details.steps.push(StepTimes { name: step.to_owned(), start_time, completion_time: Time(Timestamp::now()) });
+        details.steps.push(StepTimes { name: step.to_owned(), start_time, completion_time: Time(clock::now()) });
     }
 
     async fn time_repair(&self, repair: Repair, record: &Record) -> Result<()> {

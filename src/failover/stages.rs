@@ -8,13 +8,15 @@ use crate::api::Time;
 use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverState, Loss};
 use crate::api::replication_state::Findings;
+use crate::catalog::transactions::TxnId;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::lock::Guard;
-use crate::metastore::transactions::TxnId;
 use crate::replication::cycle::{Cycle, Ending, Halves};
+use crate::replication::cycle::{halves, mend};
 use crate::replication::pair::Target;
+use crate::replication::pair::source_mark;
 use crate::replication::scan::{Purpose, scan};
-use crate::replication::{halves, mend, source_mark, unfinished};
+use crate::replication::unfinished;
 use crate::site::claim::{End, Stage};
 use crate::site::record::{Position, Record};
 use futures::FutureExt;
@@ -92,7 +94,7 @@ impl Run<'_> {
     pub(super) async fn silence(&self) -> Result<Option<Pause>> {
         self.or_stop(source_mark::set_fence(&self.pair().await?.primary, true)).await?;
         match self.hook_result(Hook::Fence) {
-            None if self.request.wish.hooks.contains(&Hook::Fence) => Ok(Some(Pause::Hook(Hook::Fence))),
+            None if self.request.intent.hooks.contains(&Hook::Fence) => Ok(Some(Pause::Hook(Hook::Fence))),
             Some(Err(problem)) => self.fail("Fence", format!("the fence hook failed: {problem}")).await,
             _ => self.advance("Fence", (Stage::CaughtUp, Stage::Fenced), |_| ()).await,
         }
@@ -102,10 +104,10 @@ impl Run<'_> {
         let (pair, request) = (self.pair().await?, self.request);
         let Some(claim) = &record.claim else { return Ok(None) };
         let attempt = async |guard: &Guard<Record>, position: &Position| {
-            let (position, _) = &mend::inventory(&pair.standby, guard, position).await?;
+            let (position, _) = &mend::inventory(&pair.standby.home, guard, position).await?;
             // A marker stands only in the dump that ends at the cut, which may be the pending one.
             if position.pending.is_none() {
-                remove_markers(&pair.standby, claim.after_dump, position.dumps).await?;
+                remove_markers(&pair.standby.home, claim.after_dump, position.dumps).await?;
             }
             let aborted = claim.details.aborted_transactions.iter().copied().map(TxnId).collect();
             Drain { pair, request, guard, aborted }.attempt(position).await
@@ -143,7 +145,7 @@ impl Run<'_> {
         let target = &self.target().await?;
         self.revoke(record).await?;
         let finish = async |guard: &Guard<Record>, position: &Position| {
-            let (position, doubts) = mend::inventory(&target.standby, guard, position).await?;
+            let (position, doubts) = mend::inventory(&target.standby.home, guard, position).await?;
             let Some(number) = position.pending else { return Ok(()) };
             halves::load(target, None, guard, number, position.inventory).await?;
             // The load reports afresh, though it has compared nothing.

@@ -1,8 +1,7 @@
 //! Finds the open transactions of the primary's database, and no others.
 
+use crate::catalog::transactions::{TxnId, ValidIds};
 use crate::fault::{Outcomes, Result};
-use crate::metastore::Hive;
-use crate::metastore::transactions::{TxnId, ValidIds};
 use crate::site::Site;
 use std::collections::BTreeSet;
 
@@ -16,18 +15,18 @@ pub struct Survey {
 }
 
 pub async fn survey(site: &Site) -> Result<Survey> {
-    let (metastore, database) = (&site.metastore, site.database());
+    let (catalog, database) = (&site.catalog, site.database());
     // A metastore without the tables for transactions refuses the call. If one is open after all, its write id shows.
-    let open = metastore.others_open_transactions().await.isolate()?.unwrap_or_default();
+    let open = catalog.transactions().others_open_transactions().await.isolate()?.unwrap_or_default();
     if open.is_empty() {
         return Ok(Survey::default());
     }
-    let locks = metastore.transaction_locks().await.essential()?;
+    let locks = catalog.transactions().transaction_locks().await.essential()?;
     let holders = |only_ours: bool| -> BTreeSet<TxnId> {
         locks.iter().filter(|(_, name)| !only_ours || name.eq_ignore_ascii_case(database)).map(|(id, _)| *id).collect()
     };
     let (mut ours, without_lock) = (&open & &holders(true), &open - &holders(false));
-    if metastore.hive != Hive::V2 {
+    if catalog.dialect().has_write_ids {
         ours.extend(writers(site, &open - &ours).await.essential()?);
     }
     Ok(Survey { open, without_lock, ours })
@@ -35,14 +34,14 @@ pub async fn survey(site: &Site) -> Result<Survey> {
 
 /// No call names a write id's transaction, but a snapshot in which only some are open shows whether one of them wrote.
 async fn writers(site: &Site, candidates: BTreeSet<TxnId>) -> Result<Vec<TxnId>> {
-    let (metastore, database) = (&site.metastore, site.database());
+    let (catalog, database) = (&site.catalog, site.database());
     let Some(mark) = candidates.last().map(|last| last.0) else { return Ok(Vec::new()) };
-    let (tables, now) = futures::try_join!(metastore.table_names(database), metastore.transactions())?;
+    let (tables, now) = futures::try_join!(catalog.table_names(database), catalog.transactions().snapshot())?;
     let (mut found, mut sets) = (Vec::new(), vec![(Vec::from_iter(candidates), tables)]);
     while let Some((ids, tables)) = sets.pop() {
         let snapshot =
             ValidIds { mark: mark.max(now.mark), open: ids.iter().map(|id| id.0).collect(), aborted: BTreeSet::new() };
-        let all = metastore.write_ids(database, &tables, &snapshot).await?;
+        let all = catalog.transactions().write_ids(database, &tables, &snapshot).await?;
         let written: Vec<String> =
             all.into_iter().filter(|(_, ids)| !ids.open.is_empty()).map(|(table, _)| table).collect();
         match ids[..] {

@@ -4,12 +4,12 @@
 //! would count as replicated and then deleted, and go to the trash unasked.
 
 use super::definition::read::{self, Found};
-use super::inventory::{Class, Inventory, Known, Rewrite, Row, Salvage, ShardStore, Stamp};
-use super::locations::{Locations, enclosing};
+use super::inventory::{Class, Inventory, InventoryEntry, Rewrite, Row, Salvage, ShardStore, Stamp};
 use super::policy::Policy;
 use crate::api::replication_state::Finding;
+use crate::catalog::CONNECTIONS;
 use crate::fault::{Outcomes, Result};
-use crate::metastore::CONNECTIONS;
+use crate::site::locations::{Locations, enclosing};
 use crate::site::{DumpNumber, Site};
 use crate::storage::{Storage, Uri};
 use crate::tasks::{ahead, each};
@@ -37,8 +37,8 @@ pub async fn audit(
     number: Option<DumpNumber>,
     corrected: Option<DumpNumber>,
 ) -> Result<Vec<Finding>> {
-    let Salvage { mut inventory, mut doubts } = Salvage::of(site, number).await?;
-    let mut audit = Audit { policy, site, store: ShardStore::at(site), corrected, gaps: Gaps::new() };
+    let Salvage { mut inventory, mut doubts } = Salvage::of(&site.home, number).await?;
+    let mut audit = Audit { policy, site, store: ShardStore::at(&site.home), corrected, gaps: Gaps::new() };
     let gone = audit.definitions(&mut inventory.objects).await?;
     audit.partitions(&mut inventory.objects).await?;
     audit.files(&mut inventory, &gone).await?;
@@ -46,7 +46,7 @@ pub async fn audit(
     doubts.retain(|doubt| found.iter().all(|finding| finding.name != doubt.name));
     found.extend(doubts);
     if let Some(number) = corrected.filter(|_| !found.is_empty()) {
-        site.storage.save(&Inventory::uri(site, number), &inventory).await?;
+        site.home.storage.save(&Inventory::uri(&site.home, number), &inventory).await?;
     }
     Ok(found)
 }
@@ -61,7 +61,7 @@ fn finding(site: &str, (class, name): (Class, String), (first, count): (String, 
 }
 
 /// How an object differs from what was last written there. Statistics and times do not count.
-fn definition_gap(known: &Known, found: Option<&Result<Found>>) -> Option<String> {
+fn definition_gap(known: &InventoryEntry, found: Option<&Result<Found>>) -> Option<String> {
     match found {
         None => Some("it is missing".into()),
         Some(Err(fault)) => Some(format!("it cannot be read: {fault}")),
@@ -74,14 +74,14 @@ fn definition_gap(known: &Known, found: Option<&Result<Found>>) -> Option<String
 }
 
 impl Audit<'_> {
-    fn note(&mut self, known: &Known, gap: impl FnOnce() -> String) {
+    fn note(&mut self, known: &InventoryEntry, gap: impl FnOnce() -> String) {
         self.gaps.entry((known.class, known.name.clone())).or_insert_with(|| (gap(), 0)).1 += 1;
     }
 
     /// Gives the trees of the objects that are not as they were, of which no file counts as replicated.
-    async fn definitions(&mut self, objects: &mut [Known]) -> Result<BTreeMap<String, ()>> {
+    async fn definitions(&mut self, objects: &mut [InventoryEntry]) -> Result<BTreeMap<String, ()>> {
         let (site, mut trees) = (self.site, BTreeMap::new());
-        let exists = site.metastore.database(site.database()).await.essential()?.is_some();
+        let exists = site.catalog.database(site.database()).await.essential()?.is_some();
         for class in [Class::Table, Class::Function] {
             let names = objects.iter().filter(|known| known.class == class && exists).map(|known| known.name.clone());
             let found = read::objects(site, class, &names.collect::<Vec<_>>()).await?;
@@ -95,11 +95,11 @@ impl Audit<'_> {
         Ok(trees)
     }
 
-    async fn partitions(&mut self, objects: &mut [Known]) -> Result<()> {
+    async fn partitions(&mut self, objects: &mut [InventoryEntry]) -> Result<()> {
         let (site, store, corrected) = (self.site, &self.store, self.corrected);
         let tables = objects.iter_mut().filter(|known| !known.partitions.is_empty());
         let missing = each(CONNECTIONS, tables, async |known| {
-            let names = site.metastore.partition_names(site.database(), &known.name).await.isolate()?;
+            let names = site.catalog.partition_names(site.database(), &known.name).await.isolate()?;
             let (names, mut missing) = (BTreeSet::from_iter(names.unwrap_or_default()), Vec::new());
             for shard in &known.partitions {
                 missing
@@ -122,20 +122,20 @@ impl Audit<'_> {
 
     async fn files(&mut self, inventory: &mut Inventory, gone: &BTreeMap<String, ()>) -> Result<()> {
         let (site, store) = (self.site, self.store.clone());
-        let mut owners = BTreeMap::<String, Vec<&Known>>::new();
+        let mut owners = BTreeMap::<String, Vec<&InventoryEntry>>::new();
         for known in inventory.objects.iter().filter(|_| self.policy.copies_files) {
             known.trees.iter().for_each(|tree| owners.entry(tree.key.clone()).or_default().push(known));
         }
         let other = self.policy.peer(site.name());
         let locations =
-            Locations::new(other, &site.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
+            Locations::new(other, &site.home.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
         let mut outermost = BTreeMap::new();
         for key in owners.keys() {
             if let Some(uri) = locations.at_standby(key).filter(|_| enclosing(&outermost, key).is_none()) {
                 outermost.insert(key.clone(), (key.clone(), uri));
             }
         }
-        let listings = outermost.values().cloned().map(|(key, uri)| listing(site.storage.clone(), key, uri));
+        let listings = outermost.values().cloned().map(|(key, uri)| listing(site.home.storage.clone(), key, uri));
         let (mut listings, mut listed) = (ahead(TREES_AHEAD, listings), (String::new(), Ok(Vec::new())));
         let mut rewrite = self.corrected.map(|number| Rewrite::new(&store, number, &inventory.files));
         for shard in &inventory.files {

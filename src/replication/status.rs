@@ -1,17 +1,17 @@
 //! What the site records say, from whichever sites answer.
 
-use super::check::Question;
-use super::halves::joined;
+use super::cycle::halves::joined;
 use super::policy::Policy;
+use super::preflight::question::Question;
 use crate::api::Time;
 use crate::api::plan::Check;
 use crate::api::replication_state::{LockCounts, LockStatus, ReplicationState};
+use crate::clock;
 use crate::fault::{Kind, Result};
 use crate::lock::heartbeat_age;
-use crate::secrets::Secrets;
+use crate::site::SiteOpener;
 use crate::site::record::{Position, Record, Role};
 use crate::site::{DAMAGED_RECORD, Home, SiteConfig, pairing};
-use jiff::Timestamp;
 
 /// Roles and epoch from any record, and the position from a standby's. It has no locks, since their age takes a request.
 pub fn state(record: &Record) -> ReplicationState {
@@ -36,16 +36,16 @@ pub fn state(record: &Record) -> ReplicationState {
 }
 
 /// `None` if neither site answers. It needs no metastore, and writes a probe only to tell a held lock's age.
-pub async fn read(policy: &Policy, secrets: &Secrets) -> (Option<ReplicationState>, Vec<Check>) {
+pub async fn read(policy: &Policy, sites: &dyn SiteOpener) -> (Option<ReplicationState>, Vec<Check>) {
     let [first, second] = &policy.sites;
-    let answers = futures::join!(ask(first, second, secrets), ask(second, first, secrets));
+    let answers = futures::join!(ask(first, second, sites), ask(second, first, sites));
     let answers: [_; 2] = answers.into();
     let homes: Vec<_> = policy
         .sites
         .iter()
         .zip(&answers)
         .filter(|(_, answer)| answer.is_ok())
-        .filter_map(|(site, _)| Home::open(site, secrets).ok())
+        .filter_map(|(site, _)| sites.open(site).ok())
         .collect();
     let (mut state, mut checks) = combine([&first.name, &second.name], answers);
     if let Some(state) = &mut state {
@@ -84,8 +84,8 @@ struct Answer {
     warning: Option<Check>,
 }
 
-async fn ask(site: &SiteConfig, peer: &SiteConfig, secrets: &Secrets) -> Result<Answer> {
-    let home = Home::open(site, secrets)?;
+async fn ask(site: &SiteConfig, peer: &SiteConfig, sites: &dyn SiteOpener) -> Result<Answer> {
+    let home = sites.open(site)?;
     let Some((record, written)) = home.record.read().await? else { return Ok(Answer::default()) };
     // Another pair's recovery point says nothing about this one.
     if record.site != site.name || record.peer != peer.name {
@@ -102,7 +102,7 @@ async fn ask(site: &SiteConfig, peer: &SiteConfig, secrets: &Secrets) -> Result<
                 format!("its age is by this machine's clock, since the store's cannot be read ({fault})"),
                 "give the credentials the right to write in replicationDir",
             );
-            (Timestamp::now().duration_since(written).try_into().unwrap_or_default(), Some(warning))
+            (clock::now().duration_since(written).try_into().unwrap_or_default(), Some(warning))
         }
     };
     let lock = lock.status(&site.database, &site.name, age);
@@ -210,7 +210,7 @@ mod tests {
         sites.homes[1].record.update(|_| Ok(locked.clone())).await.unwrap();
         sites.policy.sites[0].stores = Policy::new(&crate::testing::spec()).unwrap().sites[0].stores.clone();
 
-        let (state, checks) = read(&sites.policy, &Secrets::default()).await;
+        let (state, checks) = read(&sites.policy, &crate::secrets::Secrets::default()).await;
 
         let locks = state.unwrap().locks;
         let told: Vec<_> = locks.iter().map(|lock| [&lock.key, &lock.site, &lock.state, &lock.owner]).collect();
@@ -224,7 +224,7 @@ mod tests {
         let foreign = Record { peer: "north".into(), ..record("west", Role::Standby) };
         sites.homes[1].record.update(|_| Ok(foreign.clone())).await.unwrap();
 
-        let (state, checks) = read(&sites.policy, &Secrets::default()).await;
+        let (state, checks) = read(&sites.policy, &crate::secrets::Secrets::default()).await;
 
         assert_eq!((state, checks[1].result), (Some(ReplicationState::default()), Failed));
     }

@@ -1,39 +1,42 @@
 //! Makes the tables whose load never finished safe to write, before their site is promoted.
 
-use super::acid::Directory;
-use super::halves::next_number;
-use super::inventory::{Inventory, Known, Rewrite, Row, Shard, ShardStore};
-use super::locations::{Locations, enclosing};
+use super::cycle::halves::next_number;
+use super::formats::acid::Directory;
+use super::inventory::{Inventory, InventoryEntry, Rewrite, Row, Shard, ShardStore};
+use super::load::torn;
 use super::pair::Target;
-use super::torn;
 use super::trash::{Bin, Mover};
 use crate::api::replication_state::Finding;
+use crate::clock;
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
+use crate::site::locations::{Locations, enclosing};
 use crate::site::record::{DueWriteIds, Position, Record, Unfinished};
 use crate::tasks::each;
-use jiff::Timestamp;
 use std::collections::BTreeMap;
 
 /// The transactional tables, by the keys of their trees.
-type Tables<'a> = BTreeMap<String, &'a Known>;
+type Tables<'a> = BTreeMap<String, &'a InventoryEntry>;
 
 /// Shows what has replaced a table's old files, and moves the other copies to the trash. Half a base would hide rows.
 pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position) -> Result<()> {
     let standby = &target.standby;
     let position = &torn::put_back(target, guard, position).await?;
-    let mut inventory = Inventory::open(standby, position.inventory).await?;
+    let mut inventory = Inventory::open(&standby.home, position.inventory).await?;
     let unsettled: Vec<_> = inventory.files.iter().filter(|shard| shard.digests.is_none()).collect();
     if unsettled.is_empty() {
         return Ok(());
     }
-    let number = next_number(standby, position).await?;
+    let number = next_number(&standby.home, position).await?;
     guard.update(|record| record.position.dumps = number).await?;
     let primary = target.policy.peer(standby.name());
     let locations =
-        Locations::new(primary, &standby.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
-    let (store, mover, bin) =
-        (ShardStore::at(standby), Mover::new(standby), Bin::new(standby, false, number, Timestamp::now()));
+        Locations::new(primary, &standby.home.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
+    let (store, mover, bin) = (
+        ShardStore::at(&standby.home),
+        Mover::new(&standby.home),
+        Bin::new(&standby.home, false, number, clock::now()),
+    );
     let tables = transactional(&inventory.objects);
     // A pass of its own, since a base in a later shard can make readers need the rows of an earlier one.
     let due = due_write_ids(&store, &tables, &unsettled).await?;
@@ -41,7 +44,8 @@ pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position
     let (mut write_ids, mut stuck) = (Vec::new(), BTreeMap::new());
     for due in &due {
         if standby
-            .metastore
+            .catalog
+            .transactions()
             .advance_write_ids(standby.database(), &due.table, due.since, due.mark)
             .await
             .isolate()?
@@ -76,7 +80,7 @@ pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position
             each(target.policy.parallelism, placed().filter(|(row, _)| !row.key.ends_with('/')), async |(row, uri)| {
                 guard.lease().check()?;
                 let moved = async {
-                    match standby.storage.stat(&uri).await?.filter(|meta| *meta == row.standby.meta) {
+                    match standby.home.storage.stat(&uri).await?.filter(|meta| *meta == row.standby.meta) {
                         Some(meta) => mover.rename(&uri, &meta, &bin.file(&row.key)).await.map(drop),
                         None => Ok(()),
                     }
@@ -88,7 +92,7 @@ pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position
             .filter_map(|(row, uri)| Some((if row.key.ends_with('/') { uri } else { uri.parent()? }, &row.key)));
         let directories: BTreeMap<_, _> = directories.filter(|(uri, _)| torn::is_transactional(uri)).collect();
         for (directory, key) in directories {
-            let removed = standby.storage.at(&directory)?.remove_directory(&directory).await.isolate()?;
+            let removed = standby.home.storage.at(&directory)?.remove_directory(&directory).await.isolate()?;
             removed.unwrap_or_else(|fault| note(key, fault));
         }
         for row in &rows {
@@ -96,7 +100,7 @@ pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position
         }
     }
     inventory.files = files.finish().await?;
-    standby.storage.save(&Inventory::uri(standby, number), &inventory).await?;
+    standby.home.storage.save(&Inventory::uri(&standby.home, number), &inventory).await?;
     let stuck: Vec<_> = stuck.into_iter().map(|(name, reason)| Finding { name, reason }).collect();
     let resolved = guard.update(|record| {
         record.position.inventory = Some(number);
@@ -123,13 +127,13 @@ async fn due_write_ids(store: &ShardStore, tables: &Tables<'_>, shards: &[&Shard
     Ok(all.into_values().collect())
 }
 
-fn transactional(objects: &[Known]) -> Tables<'_> {
+fn transactional(objects: &[InventoryEntry]) -> Tables<'_> {
     let tables = objects.iter().filter(|known| known.kind.is_some_and(|kind| kind.is_transactional()));
     tables.flat_map(|table| table.trees.iter().map(move |tree| (tree.key.clone(), table))).collect()
 }
 
 /// The table that holds `key` in a directory above its mark, and that directory's last write id.
-fn beyond_mark<'a>(tables: &Tables<'a>, key: &str) -> Option<(&'a Known, i64)> {
+fn beyond_mark<'a>(tables: &Tables<'a>, key: &str) -> Option<(&'a InventoryEntry, i64)> {
     let last = Directory::above(key)?.last;
     let (&table, _) = enclosing(tables, key)?;
     (last > table.write_id).then_some((table, last))

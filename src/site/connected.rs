@@ -1,12 +1,12 @@
-//! Opens a site's stores and its metastore.
+//! Opens a site's stores and its catalog.
 
 use super::config::{Root, SiteConfig};
 use super::layout::Layout;
 use super::logins;
 use super::record::Record;
+use crate::catalog::{Catalog, Connector};
 use crate::fault::{Fault, Outcomes, Result, invalid};
 use crate::kerberos::Identity;
-use crate::metastore::{Endpoint, Metastore};
 use crate::secrets::Secrets;
 use crate::storage::Storage;
 use crate::storage::cell::Cell;
@@ -19,19 +19,37 @@ pub struct Home {
     pub storage: Storage,
     pub layout: Layout,
     pub record: Arc<Cell<Record>>,
-    pub endpoint: Endpoint,
+    pub connector: Arc<dyn Connector>,
     pub identity: Option<Arc<Identity>>,
 }
 
-impl Home {
-    pub fn open(config: &SiteConfig, secrets: &Secrets) -> Result<Self> {
+/// Gives the engine a site's stores and catalog. The Secrets open real ones, and the simulation opens its own.
+pub trait SiteOpener {
+    fn open(&self, config: &SiteConfig) -> Result<Home>;
+
+    /// These are for the servers that are not part of a `Home`.
+    fn secrets(&self) -> &Secrets;
+}
+
+impl SiteOpener for Secrets {
+    fn open(&self, config: &SiteConfig) -> Result<Home> {
         let at_site = |fault: Fault| fault.within(format_args!("site {}", config.name));
-        let identity = logins::identity(config, secrets).map_err(at_site)?;
-        let endpoint = logins::metastore(config, identity.as_ref(), secrets).map_err(at_site)?;
-        let storage = super::stores::open(config, identity.as_ref(), secrets)?;
+        let identity = logins::identity(config, self).map_err(at_site)?;
+        let endpoint = logins::metastore(config, identity.as_ref(), self).map_err(at_site)?;
+        let storage = super::stores::open(config, identity.as_ref(), self)?;
+        Ok(Home { identity, ..Home::new(config, storage, Arc::new(endpoint)) })
+    }
+
+    fn secrets(&self) -> &Secrets {
+        self
+    }
+}
+
+impl Home {
+    pub fn new(config: &SiteConfig, storage: Storage, connector: Arc<dyn Connector>) -> Self {
         let layout = Layout::new(&config.replication_dir.uri, &config.database);
         let record = Arc::new(Cell::new(storage.clone(), layout.record()));
-        Ok(Self { config: config.clone(), storage, layout, record, endpoint, identity })
+        Self { config: config.clone(), storage, layout, record, connector, identity: None }
     }
 
     /// Where another database's policy keeps its own, if it has the same `replicationDir`.
@@ -85,27 +103,23 @@ impl Home {
 }
 
 pub struct Site {
-    home: Home,
-    pub metastore: Metastore,
+    pub home: Home,
+    pub catalog: Arc<dyn Catalog>,
     pub metastore_uuid: String,
 }
 
 impl Site {
     pub async fn connect(home: Home) -> Result<Self> {
-        let metastore = Metastore::connect(home.name(), &home.endpoint).await?;
-        let metastore_uuid = metastore.uuid().await?;
-        Ok(Self { home, metastore, metastore_uuid })
+        let catalog = home.connector.connect(home.name()).await?;
+        let metastore_uuid = catalog.uuid().await?;
+        Ok(Self { home, catalog, metastore_uuid })
     }
 
     pub fn database(&self) -> &str {
-        &self.config.database
+        &self.home.config.database
     }
-}
 
-impl std::ops::Deref for Site {
-    type Target = Home;
-
-    fn deref(&self) -> &Home {
-        &self.home
+    pub fn name(&self) -> &str {
+        self.home.name()
     }
 }

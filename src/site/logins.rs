@@ -3,9 +3,9 @@
 use super::config::SiteConfig;
 use super::servers::{Auth, Server};
 use crate::api::site::SiteSpec;
+use crate::catalog::hive::Endpoint;
 use crate::fault::{Kind, Result, invalid};
 use crate::kerberos::{Identity, profile};
-use crate::metastore::Endpoint;
 use crate::secrets::{KEYTAB, KRB5_CONF, Origin, PASSWORD, Secrets, TOKEN, USERNAME};
 use crate::thrift::{Dialer, Login};
 use crate::tls::Tls;

@@ -3,15 +3,18 @@
 use super::locks::rebuild_after_failover;
 use super::report::{Outcome, Reason, Report};
 use super::step::Failover;
-use super::{Progress, Secrets, look};
+use super::{Progress, look};
 use crate::api::failover_state::{FailoverPhase, FailoverState, Loss};
 use crate::api::replication_state::{Findings, Rebuilds, ReplicationState};
+use crate::clock;
 use crate::failover::{self, Pause, Request, Run, state_of};
 use crate::fault::{Kind, Result, invalid};
-use crate::replication::halves::{findings, joined};
-use crate::replication::locking::{Holder, interruptible};
+use crate::replication::cycle::halves::{findings, joined};
+use crate::replication::cycle::locking::{Holder, interruptible};
+use crate::replication::pair::source_mark;
 use crate::replication::policy::Policy;
-use crate::replication::{source_mark, status};
+use crate::replication::status;
+use crate::site::SiteOpener;
 use crate::site::claim::{End, Past};
 use crate::site::record::{Record, Role};
 use crate::site::{Home, Site};
@@ -22,20 +25,19 @@ pub async fn run(
     policy: &Policy,
     step: &Failover,
     approve: Option<&str>,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     holder: Holder<'_>,
     progress: &Progress,
 ) -> Report {
     let prepared = async {
         let mut request = Request::new(policy, step.name.as_deref(), &step.spec, approve)?;
-        let home = Home::open(&policy.sites[request.target], secrets)?;
-        let peer =
-            (!request.wish.forced).then(|| Home::open(&policy.sites[1 - request.target], secrets)).transpose()?;
-        let record = failover::target_record(policy, &request.wish, &home).await?;
+        let home = sites.open(&policy.sites[request.target])?;
+        let peer = (!request.intent.forced).then(|| sites.open(&policy.sites[1 - request.target])).transpose()?;
+        let record = failover::target_record(policy, &request.intent, &home).await?;
         if step.name.is_none() {
-            request.wish.name = choose_name(&request, &record, peer.as_ref()).await?;
+            request.intent.name = choose_name(&request, &record, peer.as_ref()).await?;
         }
-        if !record.counts() && record.claim.is_none() && request.wish.forced && !step.dry_run {
+        if !record.counts() && record.claim.is_none() && request.intent.forced && !step.dry_run {
             home.replace_record(None, &record).await?;
         }
         Ok((request, home, peer, record))
@@ -46,12 +48,12 @@ pub async fn run(
     };
     if step.dry_run {
         let report =
-            interruptible(holder.stop, dry_run(policy, &request, (&home, record), peer, secrets, progress)).await;
+            interruptible(holder.stop, dry_run(policy, &request, (&home, record), peer, sites, progress)).await;
         return report.unwrap_or_else(Report::from);
     }
     let hook = step.hook.as_ref().map(|ran| (ran.hook, ran.failure.clone().map_or(Ok(()), Err)));
     let run = Run { policy, request: &request, home, peer, holder, progress, hook, state: Default::default() };
-    let name = &request.wish.name;
+    let name = &request.intent.name;
     let go = async {
         let pause = run.go().await?;
         let is_due = |record: &Record| {
@@ -67,7 +69,8 @@ pub async fn run(
         }
         progress.begin("Rebuilding", 0, 0, 0);
         let patience = 2 * policy.lock_timeout;
-        rebuild_after_failover(Rebuild { policy, site: &run.home, secrets, holder, patience }, name).await?;
+        rebuild_after_failover(Rebuild { policy, site: &run.home, secrets: sites.secrets(), holder, patience }, name)
+            .await?;
         run.go().await
     };
     let pause = Box::pin(go).await;
@@ -85,7 +88,7 @@ pub async fn run(
         Ok(Pause::Held) => done(format!("site {site} is ready to be promoted; go on without hold, or abort")),
         Ok(Pause::Ended) => {
             let unfinished = record.as_ref().and_then(Record::left_unfinished);
-            let mut report = ending(&state_of(record.as_ref(), name, true), unfinished, site, request.wish.abort);
+            let mut report = ending(&state_of(record.as_ref(), name, true), unfinished, site, request.intent.abort);
             if let Some(record) = record.as_ref().filter(|record| is_superseded(record, name)) {
                 report.message +=
                     &format!("; that was before epoch {}, and {} is the primary now", record.epoch, record.sides().0);
@@ -145,8 +148,8 @@ fn with_state(report: Report, record: Option<&Record>, name: &str, ended: bool) 
 
 /// The request in progress, or else a new one.
 async fn choose_name(request: &Request, record: &Record, peer: Option<&Home>) -> Result<String> {
-    let wish = &request.wish;
-    if let Some(claim) = record.claim.as_ref().filter(|claim| claim.forced == wish.forced || wish.abort) {
+    let intent = &request.intent;
+    if let Some(claim) = record.claim.as_ref().filter(|claim| claim.forced == intent.forced || intent.abort) {
         return Ok(claim.name.clone());
     }
     let last = record.history.last().filter(|past| past.promote == record.site);
@@ -156,12 +159,14 @@ async fn choose_name(request: &Request, record: &Record, peer: Option<&Home>) ->
     };
     let unfinished = record.promoting || theirs.is_some_and(|theirs| failover::repair(&theirs, Some(record)).is_some());
     match last {
-        Some(past) if wish.abort && (unfinished || (past.end == End::Committed && past.epoch == record.epoch)) => {
+        Some(past) if intent.abort && (unfinished || (past.end == End::Committed && past.epoch == record.epoch)) => {
             Ok(past.name.clone())
         }
         Some(past) if unfinished && past.end == End::Committed => Ok(past.name.clone()),
-        _ if wish.abort => Err(invalid("--abort", format_args!("no failover to site {} is in progress", record.site))),
-        _ => Ok(new_name(&record.site, Timestamp::now(), record.history.len(), wish.forced)),
+        _ if intent.abort => {
+            Err(invalid("--abort", format_args!("no failover to site {} is in progress", record.site)))
+        }
+        _ => Ok(new_name(&record.site, clock::now(), record.history.len(), intent.forced)),
     }
 }
 
@@ -175,15 +180,15 @@ async fn dry_run(
     request: &Request,
     (home, record): (&Home, Record),
     peer: Option<Home>,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     progress: &Progress,
 ) -> Result<Report> {
     let theirs = match &peer {
         Some(peer) => Some(peer.read_record().await?.ok_or_else(|| failover::unpaired(peer))?),
         None => None,
     };
-    let (name, site) = (&request.wish.name, home.name());
-    if let Some(fault) = failover::refusal(&request.wish, &record, theirs.as_ref()) {
+    let (name, site) = (&request.intent.name, home.name());
+    if let Some(fault) = failover::refusal(&request.intent, &record, theirs.as_ref()) {
         return Err(fault);
     }
     let mut state = state_of(Some(&record), name, true);
@@ -203,7 +208,7 @@ async fn dry_run(
         );
         return Ok(Report { failover: Some(state), ..report });
     };
-    let mut report = look::plan(policy, secrets, progress).await?;
+    let mut report = look::plan(policy, sites, progress).await?;
     if report.plan.is_some() {
         let (primary, standby) = futures::try_join!(Site::connect(peer), Site::connect(home.clone()))?;
         if let Some(fault) = source_mark::try_altering(&primary).await? {

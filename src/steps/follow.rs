@@ -1,15 +1,16 @@
 //! Continuous mode: keeps a follower running through faults and failovers, and tells how it stands.
 
+use super::Progress;
 use super::report::Report;
 use super::run::{connect, skipped};
-use super::{Progress, Secrets};
 use crate::api::replication_state::{Following, ReplicationState};
 use crate::fault::{Fault, Kind, Result};
 use crate::lock::Owner;
+use crate::replication::cycle::locking::{Holder, interrupted, interruptible};
 use crate::replication::follow::Follower;
-use crate::replication::locking::{Holder, interrupted, interruptible};
 use crate::replication::policy::Policy;
 use crate::replication::status;
+use crate::site::SiteOpener;
 use crate::site::record::Record;
 use std::cell::Cell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -55,7 +56,7 @@ impl Interim {
 
 pub struct Follow<'a> {
     pub policy: &'a Policy,
-    pub secrets: &'a Secrets,
+    pub sites: &'a dyn SiteOpener,
     pub approve: Option<&'a str>,
     pub holder: Holder<'a>,
     pub progress: &'a Progress,
@@ -92,7 +93,7 @@ impl Follow<'_> {
     }
 
     async fn follow(&self, holder: Holder<'_>, has_loaded: &Cell<bool>) -> Result<Report> {
-        let connecting = connect(self.policy, self.secrets, self.approve, self.progress);
+        let connecting = connect(self.policy, self.sites, self.approve, self.progress);
         let (pair, approval) = interruptible(holder.stop, connecting).await?;
         if approval.is_some() {
             let state = pair.record.as_ref().map(status::state).unwrap_or_default();

@@ -1,15 +1,15 @@
 //! The steps on locks and on materialized views.
 
-use super::Secrets;
 use super::report::{Outcome, Reason, Report};
 use super::sites::choose;
 use crate::api::replication_state::Rebuilds;
 use crate::fault::{Kind, Result};
 use crate::lock::Guard;
-use crate::replication::locking::Holder;
+use crate::replication::cycle::locking::Holder;
 use crate::replication::policy::Policy;
 use crate::replication::status;
 use crate::site::Home;
+use crate::site::SiteOpener;
 use crate::site::locks::{ViewKey, ViewLock};
 use crate::site::record::Role;
 use crate::views::Rebuild;
@@ -26,17 +26,17 @@ fn view_key(policy: &Policy, site: &Home, text: &str) -> Result<ViewKey> {
 /// For `lock run`.
 pub async fn lock_view(
     policy: &Policy,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     site: Option<&str>,
     key: &str,
     patience: Duration,
 ) -> Result<Guard<ViewLock>> {
-    let site = choose(policy, secrets, site, Role::Primary).await?;
+    let site = choose(policy, sites, site, Role::Primary).await?;
     site.lock_view(&view_key(policy, &site, key)?, None, &[], policy.lock_timeout, patience).await
 }
 
-pub async fn list(policy: &Policy, secrets: &Secrets) -> Result<Report> {
-    let mut report = super::look::status(policy, secrets).await?;
+pub async fn list(policy: &Policy, sites: &dyn SiteOpener) -> Result<Report> {
+    let mut report = super::look::status(policy, sites).await?;
     if report.outcome == Outcome::Done {
         report.message = format!("{} lock(s) are held", report.state.locks.len());
     }
@@ -44,17 +44,17 @@ pub async fn list(policy: &Policy, secrets: &Secrets) -> Result<Report> {
 }
 
 /// Without a `key`, the locks that have expired.
-pub async fn release(policy: &Policy, secrets: &Secrets, site: Option<&str>, key: Option<&str>) -> Result<Report> {
+pub async fn release(policy: &Policy, sites: &dyn SiteOpener, site: Option<&str>, key: Option<&str>) -> Result<Report> {
     let Some(key) = key else {
         let mut removed = 0;
         for name in site.map_or_else(|| policy.sites.iter().map(|site| site.name.as_str()).collect(), |site| vec![site])
         {
-            removed += choose(policy, secrets, Some(name), Role::Primary).await?.clean_up_locks().await?;
+            removed += choose(policy, sites, Some(name), Role::Primary).await?.clean_up_locks().await?;
         }
         return Ok(Report { released: Some(removed), ..done(format!("removed {removed} expired lock(s)")) });
     };
     let is_database = policy.sites.iter().any(|site| site.database.eq_ignore_ascii_case(key));
-    let site = choose(policy, secrets, site, if is_database { Role::Standby } else { Role::Primary }).await?;
+    let site = choose(policy, sites, site, if is_database { Role::Standby } else { Role::Primary }).await?;
     let view = (!is_database).then(|| view_key(policy, &site, key)).transpose()?;
     let holder = site.release_lock(view.as_ref()).await?;
     let message = match &holder {
@@ -66,12 +66,12 @@ pub async fn release(policy: &Policy, secrets: &Secrets, site: Option<&str>, key
 
 pub async fn rebuild(
     policy: &Policy,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     holder: Holder<'_>,
     views: &[String],
     patience: Duration,
 ) -> Result<Report> {
-    let site = &choose(policy, secrets, None, Role::Primary).await?;
+    let site = &choose(policy, sites, None, Role::Primary).await?;
     if let Some(request) = site.read_record().await?.and_then(|record| status::state(&record).failover_request) {
         return Err(Kind::FailoverInProgress
             .because(format!("site {} is fenced by the failover {request}; rebuild when it has ended", site.name())));
@@ -82,7 +82,8 @@ pub async fn rebuild(
         .map(|view| view.to_lowercase())
         .map(|view| view.strip_prefix(&prefix).unwrap_or(&view).to_owned())
         .collect();
-    let (rebuilds, only_locks) = Rebuild { policy, site, secrets, holder, patience }.run(&views).await?;
+    let (rebuilds, only_locks) =
+        Rebuild { policy, site, secrets: sites.secrets(), holder, patience }.run(&views).await?;
     let report = match rebuilds.failure() {
         None => done(format!("rebuilt {} view(s) at site {}", rebuilds.rebuilt, site.name())),
         Some(failure) if only_locks => Report::new(Outcome::LockHeld, Reason::LockHeld, failure),

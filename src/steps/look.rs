@@ -1,16 +1,18 @@
 //! The steps that change nothing: `plan`, `verify` and `status`.
 
+use super::Progress;
 use super::report::{Outcome, Reason, Report};
-use super::{Progress, Secrets};
 use crate::api::plan::{Check, CheckResult};
 use crate::api::replication_state::{Finding, PolicyPhase, ReplicationState};
 use crate::fault::Result;
-use crate::replication::halves::{findings, joined};
+use crate::replication::cycle::halves::{findings, joined};
+use crate::replication::cycle::mend;
 use crate::replication::pair::{Pair, Pairing, homes};
 use crate::replication::policy::Policy;
 use crate::replication::scan::{Purpose, Scan, scan};
-use crate::replication::{mend, preflight, status};
+use crate::replication::{preflight, status};
 use crate::site::Home;
+use crate::site::SiteOpener;
 
 /// The state has what this scan found unprotected, and the approval that a cycle would wait for.
 /// Last come the objects whose bookkeeping is damaged.
@@ -33,7 +35,7 @@ async fn compare(
         approval: approval.or_else(for_load),
         ..pair.record.as_ref().map(status::state).unwrap_or_default()
     };
-    Ok((scan, state, mend::doubts(&pair.standby, &position).await?))
+    Ok((scan, state, mend::doubts(&pair.standby.home, &position).await?))
 }
 
 fn failure(checks: &[Check]) -> Option<Report> {
@@ -44,8 +46,8 @@ fn failure(checks: &[Check]) -> Option<Report> {
     Some(Report::new(Outcome::Failed, Reason::SiteUnavailable, message))
 }
 
-pub async fn plan(policy: &Policy, secrets: &Secrets, progress: &Progress) -> Result<Report> {
-    let homes = homes(policy, secrets)?;
+pub async fn plan(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress) -> Result<Report> {
+    let homes = homes(policy, sites)?;
     progress.begin("Connecting", 0, 0, 0);
     let checks = preflight::checks(policy, &homes).await;
     if let Some(failure) = failure(&checks) {
@@ -66,9 +68,8 @@ pub async fn plan(policy: &Policy, secrets: &Secrets, progress: &Progress) -> Re
     Ok(Report { checks, ..report })
 }
 
-pub async fn verify(policy: &Policy, secrets: &Secrets, progress: &Progress, checksum: bool) -> Result<Report> {
-    let (scan, state, doubts) =
-        compare(policy, homes(policy, secrets)?, progress, Purpose::Verify { checksum }).await?;
+pub async fn verify(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress, checksum: bool) -> Result<Report> {
+    let (scan, state, doubts) = compare(policy, homes(policy, sites)?, progress, Purpose::Verify { checksum }).await?;
     let state = ReplicationState { approval: None, ..state };
     let Some(differences) = joined(findings(scan.differences()), findings(doubts)) else {
         let how = match (policy.copies_files, checksum) {
@@ -82,8 +83,8 @@ pub async fn verify(policy: &Policy, secrets: &Secrets, progress: &Progress, che
     Ok(Report { state, differences: Some(differences), ..report })
 }
 
-pub async fn status(policy: &Policy, secrets: &Secrets) -> Result<Report> {
-    let (state, checks) = status::read(policy, secrets).await;
+pub async fn status(policy: &Policy, sites: &dyn SiteOpener) -> Result<Report> {
+    let (state, checks) = status::read(policy, sites).await;
     let Some(state) = state else {
         let silent = || Report::new(Outcome::Failed, Reason::SiteUnavailable, "neither site answers");
         return Ok(Report { checks: checks.clone(), ..failure(&checks).unwrap_or_else(silent) });

@@ -3,15 +3,16 @@
 use super::follow::{Follow, Interim};
 use super::report::{Outcome, Reason, Report};
 use super::step::{Action, Share, Step};
-use super::{Progress, Secrets, failover, locks, look, trash};
+use super::{Progress, failover, locks, look, trash};
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::replication_state::{Approval, PolicyPhase, ReplicationState};
 use crate::fault::{Fault, Kind, Result};
+use crate::replication::cycle::locking::{Holder, interruptible};
 use crate::replication::cycle::{self, Cycle, Ending, Halves};
-use crate::replication::locking::{Holder, interruptible};
 use crate::replication::pair::{Pair, Pairing, homes};
 use crate::replication::policy::Policy;
 use crate::replication::status;
+use crate::site::SiteOpener;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
@@ -27,7 +28,7 @@ pub fn check(spec: &ReplicationPolicySpec) -> Result<(), String> {
 /// Runs a step to its end. When `stop` is cancelled it releases its lock and reports `Interrupted`.
 pub async fn run(
     step: &Step,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     progress: &Progress,
     interim: &Interim,
     stop: &CancellationToken,
@@ -38,30 +39,30 @@ pub async fn run(
         let holder = Holder { name: step.holder.as_deref(), dead: &step.dead_holders, stop };
         let halves = match &step.action {
             Action::Failover(request) => {
-                return Ok(failover::run(policy, request, approve, secrets, holder, progress).await);
+                return Ok(failover::run(policy, request, approve, sites, holder, progress).await);
             }
             Action::Trash { site, restore } => {
-                return interruptible(stop, trash::run(policy, secrets, site.as_deref(), restore.as_ref())).await;
+                return interruptible(stop, trash::run(policy, sites, site.as_deref(), restore.as_ref())).await;
             }
-            Action::Plan => return interruptible(stop, look::plan(policy, secrets, progress)).await,
+            Action::Plan => return interruptible(stop, look::plan(policy, sites, progress)).await,
             Action::Verify { checksum } => {
-                return interruptible(stop, look::verify(policy, secrets, progress, *checksum)).await;
+                return interruptible(stop, look::verify(policy, sites, progress, *checksum)).await;
             }
-            Action::Status => return interruptible(stop, look::status(policy, secrets)).await,
-            Action::LockList => return interruptible(stop, locks::list(policy, secrets)).await,
+            Action::Status => return interruptible(stop, look::status(policy, sites)).await,
+            Action::LockList => return interruptible(stop, locks::list(policy, sites)).await,
             Action::LockRelease { site, key } => {
-                return interruptible(stop, locks::release(policy, secrets, site.as_deref(), key.as_deref())).await;
+                return interruptible(stop, locks::release(policy, sites, site.as_deref(), key.as_deref())).await;
             }
             Action::Rebuild { views, patience } => {
-                return locks::rebuild(policy, secrets, holder, views, *patience).await;
+                return locks::rebuild(policy, sites, holder, views, *patience).await;
             }
-            Action::Follow => return Follow { policy, secrets, approve, holder, progress, interim }.run().await,
-            Action::Copy(share) => return copy(policy, secrets, holder, progress, *share).await,
+            Action::Follow => return Follow { policy, sites, approve, holder, progress, interim }.run().await,
+            Action::Copy(share) => return copy(policy, sites, holder, progress, *share).await,
             Action::Dump => Halves::Dump,
             Action::Load => Halves::Load,
             Action::Sync => Halves::Both,
         };
-        let (pair, approval) = interruptible(stop, connect(policy, secrets, approve, progress)).await?;
+        let (pair, approval) = interruptible(stop, connect(policy, sites, approve, progress)).await?;
         let state = pair.record.as_ref().map(status::state).unwrap_or_default();
         if approval.is_some() {
             return Ok(Report::of_state(ReplicationState { approval, ..state }, ""));
@@ -69,7 +70,7 @@ pub async fn run(
         Ok(match cycles(&Cycle { pair: &pair, halves, approve, holder, request: None, focus: None }).await {
             Ok(mut report) => {
                 for warning in interruptible(stop, async {
-                    Ok(status::add_view_locks(&mut report.state, &[&pair.primary, &pair.standby]).await)
+                    Ok(status::add_view_locks(&mut report.state, &[&pair.primary.home, &pair.standby.home]).await)
                 })
                 .await?
                 {
@@ -79,7 +80,7 @@ pub async fn run(
             }
             Err(fault) if fault.kind == Kind::FailoverInProgress => Report { state, ..skipped(&fault) },
             Err(fault) => {
-                pair.standby.count_locks(0, (fault.kind == Kind::LockHeld).into()).await;
+                pair.standby.home.count_locks(0, (fault.kind == Kind::LockHeld).into()).await;
                 Report { state, ..fault.into() }
             }
         })
@@ -88,7 +89,7 @@ pub async fn run(
     // The operator needs the lock's owner and age to tell whether the holder is dead.
     if report.outcome == Outcome::LockHeld
         && let Ok(policy) = Policy::new(&step.policy)
-        && let Some((Some(found), _)) = stop.run_until_cancelled(status::read(&policy, secrets)).await
+        && let Some((Some(found), _)) = stop.run_until_cancelled(status::read(&policy, sites)).await
     {
         (report.state.locks, report.state.lock_counts) = (found.locks, found.lock_counts);
     }
@@ -97,11 +98,11 @@ pub async fn run(
 
 pub(super) async fn connect(
     policy: &Policy,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     approve: Option<&str>,
     progress: &Progress,
 ) -> Result<(Arc<Pair>, Option<Approval>)> {
-    let homes = homes(policy, secrets)?;
+    let homes = homes(policy, sites)?;
     crate::failover::finish(policy, &homes).await?;
     Pair::connect(policy, homes, Pairing::Establish { approve }, progress).await
 }
@@ -113,7 +114,7 @@ pub(super) fn skipped(failover: &Fault) -> Report {
 
 async fn copy(
     policy: &Policy,
-    secrets: &Secrets,
+    sites: &dyn SiteOpener,
     holder: Holder<'_>,
     progress: &Progress,
     share: Share,
@@ -122,7 +123,7 @@ async fn copy(
         .bytes_per_second
         .map(|rate| NonZeroU64::new(rate.get() / u64::from(share.workers.max(1))).unwrap_or(NonZeroU64::MIN));
     let policy = &Policy { bytes_per_second: rate, ..policy.clone() };
-    let connecting = Pair::connect(policy, homes(policy, secrets)?, Pairing::Look, progress);
+    let connecting = Pair::connect(policy, homes(policy, sites)?, Pairing::Look, progress);
     let (pair, None) = interruptible(holder.stop, connecting).await? else {
         return Ok(Report::new(
             Outcome::Done,

@@ -1,18 +1,18 @@
 //! Finds the one site that a step is for.
 
-use super::Secrets;
 use crate::fault::{Kind, Result, invalid};
 use crate::replication::policy::Policy;
 use crate::site::Home;
+use crate::site::SiteOpener;
 use crate::site::record::Role;
 
 /// The named site, or else the one in this role by the record with the highest epoch that can be read.
-pub async fn choose(policy: &Policy, secrets: &Secrets, name: Option<&str>, role: Role) -> Result<Home> {
+pub async fn choose(policy: &Policy, sites: &dyn SiteOpener, name: Option<&str>, role: Role) -> Result<Home> {
     let [first, second] = &policy.sites;
     let name = match name {
         Some(name) => name.to_owned(),
         None => {
-            let read = async |site| Home::open(site, secrets)?.read_record().await;
+            let read = async |site| sites.open(site)?.read_record().await;
             let answers: [_; 2] = futures::join!(read(first), read(second)).into();
             let deciding = answers.iter().flatten().flatten().max_by_key(|record| record.epoch);
             let primary = match (deciding, answers.iter().find_map(|answer| answer.as_ref().err())) {
@@ -26,5 +26,5 @@ pub async fn choose(policy: &Policy, secrets: &Secrets, name: Option<&str>, role
     };
     let unknown =
         || invalid("--site", format_args!("the policy has no such site; use {} or {}", first.name, second.name));
-    Home::open(policy.sites.iter().find(|site| site.name == name).ok_or_else(unknown)?, secrets)
+    sites.open(policy.sites.iter().find(|site| site.name == name).ok_or_else(unknown)?)
 }

@@ -1,17 +1,22 @@
 //! The steps on a site's trash. They need only that site.
 
-use super::Secrets;
 use super::report::{Outcome, Reason, Report};
 use super::sites::choose;
 use super::step::Restore;
 use crate::fault::{Result, invalid};
 use crate::replication::policy::Policy;
 use crate::replication::trash;
+use crate::site::SiteOpener;
 use crate::site::record::Role;
 use crate::site::{Site, database_name};
 
-pub async fn run(policy: &Policy, secrets: &Secrets, site: Option<&str>, restore: Option<&Restore>) -> Result<Report> {
-    let home = choose(policy, secrets, site, Role::Standby).await?;
+pub async fn run(
+    policy: &Policy,
+    sites: &dyn SiteOpener,
+    site: Option<&str>,
+    restore: Option<&Restore>,
+) -> Result<Report> {
+    let home = choose(policy, sites, site, Role::Standby).await?;
     let done = |message: String| Report::new(Outcome::Done, Reason::Succeeded, message);
     let Some(Restore { entry, tables, into }) = restore else {
         let entries = trash::list(&home).await?;

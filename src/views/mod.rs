@@ -3,11 +3,11 @@
 mod hiveserver2;
 
 use crate::api::replication_state::{Finding, Rebuilds};
+use crate::catalog::objects::Table;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::Table;
+use crate::replication::cycle::halves::findings;
+use crate::replication::cycle::locking::{Holder, interruptible};
 use crate::replication::definition::materialized::depths;
-use crate::replication::halves::findings;
-use crate::replication::locking::{Holder, interruptible};
 use crate::replication::policy::Policy;
 use crate::secrets::Secrets;
 use crate::site::locks::ViewKey;
@@ -63,9 +63,9 @@ impl Rebuild<'_> {
 
     async fn views(&self, wanted: &[String]) -> Result<BTreeMap<String, Table>> {
         let site = Site::connect(self.site.clone()).await?;
-        let mut names = site.metastore.table_names(site.database()).await.essential()?;
+        let mut names = site.catalog.table_names(site.database()).await.essential()?;
         names.retain(|name| self.policy.scope.contains(name) || wanted.contains(name));
-        let tables = site.metastore.tables(site.database(), &names).await?.into_iter();
+        let tables = site.catalog.tables(site.database(), &names).await?.into_iter();
         let views: BTreeMap<_, _> = tables
             .filter_map(|(name, table)| Some((name, table.ok().filter(|table| table.kind().is_materialized())?)))
             .collect();

@@ -1,7 +1,8 @@
 //! The parameters that make an object part of a standby. Each can be undone.
 
 use super::Subject;
-use crate::metastore::objects::{Object, Table, field::table::REWRITE_ENABLED};
+use crate::catalog::objects::field::table::REWRITE_ENABLED;
+use crate::catalog::objects::{Object, Table};
 use crate::thrift::Value;
 
 pub const TARGET_FOR: &str = "repl.target.for";

@@ -1,6 +1,7 @@
 //! The order of materialized views, which come after what they read.
 
-use crate::metastore::objects::{Table, field::table};
+use crate::catalog::objects::Table;
+use crate::catalog::objects::field::table;
 use std::collections::BTreeMap;
 
 /// 1 for a view that reads only tables, and one more than its deepest source for any other.

@@ -4,6 +4,7 @@ mod compare;
 pub mod markers;
 pub mod materialized;
 mod mentions;
+pub mod migration;
 mod pointers;
 pub mod read;
 pub mod respell;
@@ -17,9 +18,9 @@ pub use support::{PROTECT_OTHERWISE, check_supported, needs_recreating, unsuppor
 pub use translate::{Reach, Translator, relocate, relocate_resources, relocate_table};
 pub use trust::Trust;
 
-use crate::metastore::constraints::Constraint;
-use crate::metastore::objects::{Database, Function, Object, Partition, Table, field};
-use crate::metastore::statistics::ColumnStatistics;
+use crate::catalog::constraints::Constraint;
+use crate::catalog::objects::{Database, Function, Object, Partition, Table, field};
+use crate::catalog::statistics::ColumnStatistics;
 use crate::thrift::Struct;
 use serde::{Deserialize, Serialize};
 

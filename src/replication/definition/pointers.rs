@@ -3,10 +3,10 @@
 use super::mentions::{Mention, mentions};
 use super::support::PROTECT_OTHERWISE;
 use super::{Subject, Trust};
+use crate::catalog::objects::field::{storage, table};
+use crate::catalog::objects::{Object, Stored};
 use crate::fault::{Fault, Kind, excerpt};
-use crate::metastore::objects::field::{storage, table};
-use crate::metastore::objects::{Object, Stored};
-use crate::replication::locations::Locations;
+use crate::site::locations::Locations;
 use crate::storage::{Family, Uri};
 use crate::thrift::{Struct, Value};
 
@@ -160,9 +160,9 @@ impl Search<'_> {
         })
     }
 
-    fn root(&self, holds: impl Fn(&Uri) -> bool) -> Option<String> {
+    fn root(&self, deferrals: impl Fn(&Uri) -> bool) -> Option<String> {
         let [primary, _] = self.locations.sites();
-        primary.directories().find(|root| holds(&root.uri)).map(|root| format!("the primary's {}", root.uri))
+        primary.directories().find(|root| deferrals(&root.uri)).map(|root| format!("the primary's {}", root.uri))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Reads definitions from a site, with their constraints and statistics.
 
 use super::{Definition, Subject};
+use crate::catalog::MOST_CONNECTIONS;
+use crate::catalog::objects::{Stored, Table, TableKind};
 use crate::fault::{Outcomes, Result};
-use crate::metastore::MOST_CONNECTIONS;
-use crate::metastore::objects::{Stored, Table, TableKind};
 use crate::replication::inventory::{Class, Identity, Sighting};
 use crate::site::Site;
 use crate::tasks::each;
@@ -45,18 +45,15 @@ pub fn analysed_columns(table: &Table) -> Vec<String> {
 
 /// Each of the named objects that exists, or why it cannot be read.
 pub async fn objects(site: &Site, class: Class, names: &[String]) -> Result<BTreeMap<String, Result<Found>>> {
-    let (metastore, database) = (&site.metastore, site.database());
+    let (catalog, database) = (&site.catalog, site.database());
     let found = match class {
         Class::Database => {
-            let found = metastore
-                .database(database)
-                .await
-                .essential()?
-                .map(|database| Found::plain(Subject::Database(database)));
+            let found =
+                catalog.database(database).await.essential()?.map(|database| Found::plain(Subject::Database(database)));
             names.iter().map(|name| Some((name.clone(), Ok(found.clone()?)))).collect()
         }
         Class::Table => {
-            let tables = metastore.tables(database, names).await?;
+            let tables = catalog.tables(database, names).await?;
             each(MOST_CONNECTIONS, tables, |(name, table)| async move {
                 let found = async { complete(site, table?).await }.await.isolate()?;
                 Ok(Some((name, found)))
@@ -65,7 +62,7 @@ pub async fn objects(site: &Site, class: Class, names: &[String]) -> Result<BTre
         }
         Class::Function => {
             each(MOST_CONNECTIONS, names.to_vec(), |name| async move {
-                let function = metastore.function(database, &name).await.isolate()?.transpose();
+                let function = catalog.function(database, &name).await.isolate()?.transpose();
                 Ok(function.map(|function| (name, function.map(|function| Found::plain(Subject::Function(function))))))
             })
             .await?
@@ -79,13 +76,13 @@ pub async fn object(site: &Site, class: Class, name: &str) -> Result<Option<Foun
 }
 
 async fn complete(site: &Site, table: Table) -> Result<Found> {
-    let (metastore, database, name) = (&site.metastore, site.database(), table.name());
+    let (catalog, database, name) = (&site.catalog, site.database(), table.name());
     let columns = if table.is_partitioned() { Vec::new() } else { analysed_columns(&table) };
     let (constraints, statistics) = match table.kind() {
         TableKind::View => Default::default(),
         _ => futures::try_join!(
-            metastore.constraints(database, name),
-            metastore.table_statistics(database, name, &columns)
+            catalog.constraints().list(database, name),
+            catalog.statistics().of_table(database, name, &columns)
         )?,
     };
     let found = Found::bare(table);
@@ -99,10 +96,10 @@ pub async fn partitions(
     columns: &[String],
     names: &[String],
 ) -> Result<BTreeMap<String, Definition>> {
-    let (metastore, database) = (&site.metastore, site.database());
+    let (catalog, database) = (&site.catalog, site.database());
     let (partitions, mut statistics) = futures::try_join!(
-        metastore.partitions(database, table, names),
-        metastore.partition_statistics(database, table, names, columns)
+        catalog.partitions(database, table, names),
+        catalog.statistics().of_partitions(database, table, names, columns)
     )?;
     let complete = |(name, partition): (String, _)| {
         let statistics = statistics.remove(&name).unwrap_or_default();

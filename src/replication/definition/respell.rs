@@ -1,10 +1,10 @@
 //! Keeps a site's own locations when definitions come back to it after a failover. Pure.
 
 use super::{Subject, relocate, relocate_resources, relocate_table};
-use crate::metastore::objects::Database;
-use crate::metastore::objects::field::database;
+use crate::catalog::objects::Database;
+use crate::catalog::objects::field::database;
 use crate::replication::formats::TableFormat;
-use crate::replication::locations::{Locations, Shape};
+use crate::site::locations::{Locations, Shape};
 use crate::storage::Uri;
 
 fn edit(subject: &mut Subject, mut change: impl FnMut(&str) -> String) {

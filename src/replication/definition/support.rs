@@ -1,8 +1,9 @@
 //! Which tables Requeen can copy rightly, and which changes a metastore cannot make by an alter.
 
 use super::Trust;
+use crate::catalog::objects::field::storage;
+use crate::catalog::objects::{Object, Stored, Table, TableKind};
 use crate::fault::{Fault, Kind, Result, excerpt};
-use crate::metastore::objects::{Object, Stored, Table, TableKind, field::storage};
 use crate::replication::formats::{METADATA_LOCATION, PROVIDER, TableFormat};
 
 /// Ends a remedy. To exclude a table is to give up what the standby has of it, so that is said.

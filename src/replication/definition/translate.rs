@@ -4,14 +4,14 @@ use super::compare::ACCURATE;
 use super::pointers::Search;
 use super::support::check_input_format;
 use super::{Definition, Subject, Trust, markers, respell, views};
+use crate::catalog::Dialect;
+use crate::catalog::constraints::Constraint;
+use crate::catalog::objects::field::{database, function, storage, table};
+use crate::catalog::objects::{Database, Function, Object, PLACEHOLDER, Stored, Table, TableKind};
 use crate::fault::{Kind, Result};
-use crate::metastore::Hive;
-use crate::metastore::constraints::Constraint;
-use crate::metastore::objects::field::{database, function, storage, table};
-use crate::metastore::objects::{Database, Function, Object, PLACEHOLDER, Partition, Stored, Table, TableKind};
 use crate::replication::formats::{METADATA_LOCATION, TableFormat, WRITE_PATHS};
-use crate::replication::locations::{Locations, Place, Shape};
 use crate::replication::scan::is_scratch;
+use crate::site::locations::{Locations, Place, Shape};
 use crate::thrift::{Struct, Value};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -64,7 +64,7 @@ pub struct Translator {
     pub locations: Arc<Locations>,
     /// At the primary and at the standby.
     pub databases: [String; 2],
-    pub hives: [Hive; 2],
+    pub dialects: [Dialect; 2],
     /// The tables and functions of the primary's database, in scope or not.
     pub names: BTreeSet<String>,
     pub trust: Trust,
@@ -75,7 +75,7 @@ type Mapping<'a> = dyn FnMut(&str, Shape) -> Result<String> + 'a;
 impl Translator {
     /// `kind` is that of the table, or of the partition's table.
     pub fn wanted(&self, source: &Definition, kind: Option<TableKind>, reach: &mut Reach) -> Result<Definition> {
-        let mut wanted = source.clone();
+        let (mut wanted, [primary, standby]) = (source.clone(), &self.dialects);
         let map: &mut Mapping = &mut |location, shape| {
             let place = self.locations.place(location, shape)?;
             let mapped = place.standby.to_string();
@@ -98,7 +98,7 @@ impl Translator {
             Subject::Partition(partition) => {
                 check_input_format(partition, &self.trust)?;
                 relocate(partition, map)?;
-                self.complete_counts(partition);
+                standby.adapt_counts(primary, partition);
             }
             Subject::Function(function) => relocate_resources(function, map)?,
         }
@@ -107,9 +107,9 @@ impl Translator {
         // The flag is tied to the primary's transactions; with it, Hive would answer count(*) from old numbers.
         wanted.subject.retain_parameters(|key| !kind.is_some_and(TableKind::is_transactional) || key != ACCURATE);
         match &mut wanted.subject {
-            _ if !kind.is_some_and(TableKind::is_full_acid) || self.hives != [Hive::V3, Hive::V4] => {}
-            Subject::Table(table) => drop_hidden(table),
-            Subject::Partition(partition) => drop_hidden(partition),
+            _ if !kind.is_some_and(TableKind::is_full_acid) => {}
+            Subject::Table(table) => standby.adapt_full_acid(primary, table),
+            Subject::Partition(partition) => standby.adapt_full_acid(primary, partition),
             Subject::Database(_) | Subject::Function(_) => {}
         }
         // No engine finds data through a database's properties, and to hold the database would hold nothing else.
@@ -119,9 +119,9 @@ impl Translator {
             return Err(pointer.refusal());
         }
         // Hive 3 and Hive 4 store a timestamp's range in different ways.
-        wanted
-            .statistics
-            .retain(|column| self.hives[0] == self.hives[1] || !column.data_type().starts_with("timestamp"));
+        wanted.statistics.retain(|column| {
+            primary.timestamp_statistics == standby.timestamp_statistics || !column.data_type().starts_with("timestamp")
+        });
         Ok(wanted)
     }
 
@@ -144,9 +144,7 @@ impl Translator {
                 database.0.set(id, place.standby.to_string());
             }
         }
-        if self.hives[1] == Hive::V3 {
-            database.0.remove(database::SINCE_HIVE_4);
-        }
+        self.dialects[1].adapt_database(database);
     }
 
     /// A placeholder has no files, so one that cannot be mapped need not keep its table from the standby.
@@ -190,26 +188,6 @@ impl Translator {
             }
         }
         Ok(())
-    }
-
-    /// Hive 4 lists a new partition's files, and overwrites its counts, unless it is given all three.
-    fn complete_counts(&self, partition: &mut Partition) {
-        const ERASURE_CODED: &str = "numFilesErasureCoded";
-        if matches!(self.hives, [Hive::V2 | Hive::V3, Hive::V4])
-            && partition.parameter("numFiles").is_some()
-            && partition.parameter(ERASURE_CODED).is_none()
-        {
-            partition.set_parameter(ERASURE_CODED, "0");
-        }
-    }
-}
-
-/// Hive 4 never shows these parts of a fully transactional table, so they could not be read back.
-fn drop_hidden(object: &mut impl Stored) {
-    let Some(descriptor) = object.storage_mut() else { return };
-    descriptor.retain_entries(storage::PARAMETERS, |_| false);
-    if let Some(serde) = descriptor.child_mut(storage::SERDE) {
-        serde.retain_entries(storage::SERDE_PARAMETERS, |_| false);
     }
 }
 
@@ -287,7 +265,8 @@ mod tests {
         let [east, west] = Policy::new(&spec()).unwrap().sites;
         let locations = Locations::new(&east, &west, true, [].iter()).into();
         let (databases, names, trust) = (["a".into(), "a".into()], BTreeSet::new(), Trust::default());
-        let translator = Translator { locations, databases, hives: [Hive::V4; 2], names, trust };
+        let translator =
+            Translator { locations, databases, dialects: [crate::catalog::hive::Hive::V4.dialect(); 2], names, trust };
         let mut source = table("s3a://east/external/t", &[(AVRO_SCHEMA, "s3a://east/external/schemas/t.avsc")]);
         let descriptor = source.storage_mut().unwrap();
         descriptor.child_mut(storage::SERDE).unwrap().set_entry(

@@ -2,7 +2,7 @@
 
 use crate::api::policy::TrustSpec;
 use crate::fault::Result;
-use crate::replication::scope::whole_name;
+use crate::replication::policy::scope::whole_name;
 use regex::Regex;
 
 #[derive(Clone, Debug, Default)]

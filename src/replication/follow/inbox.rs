@@ -2,12 +2,12 @@
 
 use super::retries::Retries;
 use crate::api::replication_state::Findings;
-use crate::metastore::hints::Hint;
-use crate::metastore::transactions::TxnId;
-use crate::replication::focus::{Focus, Part};
-use crate::replication::holds::{Piece, Setback, Setbacks};
+use crate::catalog::events::Hint;
+use crate::catalog::transactions::TxnId;
+use crate::replication::dump::deferrals::{Piece, Setback, Setbacks};
+use crate::replication::policy::scope::Scope;
 use crate::replication::progress::Lag;
-use crate::replication::scope::Scope;
+use crate::replication::scan::focus::{Focus, Part};
 use std::collections::{BTreeMap, BTreeSet};
 use tokio::time::Instant;
 

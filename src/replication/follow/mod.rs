@@ -4,11 +4,11 @@ mod inbox;
 mod retries;
 mod scout;
 
+use super::cycle::locking::{Holder, admit};
 use super::cycle::{Cycle, Ending, Halves};
-use super::focus::Focus;
-use super::holds::Setbacks;
-use super::locking::{Holder, admit};
+use super::dump::deferrals::Setbacks;
 use super::pair::Pair;
+use super::scan::focus::Focus;
 use crate::fault::Result;
 use crate::site::record::Record;
 use futures::future::OptionFuture;
@@ -44,7 +44,7 @@ impl Follower<'_> {
     /// Ends only with a fault, or with the record of a cycle that waits for approval.
     pub async fn run(&self) -> Result<Record> {
         let (pair, stop) = (self.pair, self.holder.stop.child_token());
-        let inbox = Inbox::new(pair.primary.metastore.last_event_id().await?, Instant::now());
+        let inbox = Inbox::new(pair.primary.catalog.events().last_event_id().await?, Instant::now());
         let run = Run {
             follower: self,
             holder: Holder { stop: &stop, ..self.holder },
@@ -53,6 +53,7 @@ impl Follower<'_> {
         };
         let mut cycles = std::pin::pin!(run.cycles());
         let fault = tokio::select! {
+            biased;
             ended = &mut cycles => return ended,
             Err(fault) = run.read_events() => fault,
             Err(fault) = run.watch_record() => fault,
@@ -67,9 +68,9 @@ impl Run<'_> {
     async fn read_events(&self) -> Result<()> {
         let Pair { primary, .. } = &**self.follower.pair;
         loop {
-            let (asked, last) = (Instant::now(), primary.metastore.last_event_id().await?);
+            let (asked, last) = (Instant::now(), primary.catalog.events().last_event_id().await?);
             while let Some(after) = { self.inbox.borrow_mut().unread(last) } {
-                let page = primary.metastore.hints_after(primary.database(), after).await?;
+                let page = primary.catalog.events().hints_after(primary.database(), after).await?;
                 self.inbox.borrow_mut().receive(page, last, &self.follower.pair.policy.scope);
             }
             self.inbox.borrow_mut().read_at(asked);
@@ -84,7 +85,7 @@ impl Run<'_> {
         let pair = self.follower.pair;
         loop {
             sleep(RECORD_POLL).await;
-            admit(pair.standby.read_record().await?, pair.settled()?, None)?;
+            admit(pair.standby.home.read_record().await?, pair.settled()?, None)?;
         }
     }
 
@@ -145,7 +146,7 @@ impl Run<'_> {
             let (is_waiting, retry) = (scouting.is_none(), self.inbox.borrow().retries.next_due());
             let (source, focus) = tokio::select! {
                 biased;
-                () = stop.cancelled() => return Err(super::locking::interrupted()),
+                () = stop.cancelled() => return Err(super::cycle::locking::interrupted()),
                 Some(found) = OptionFuture::from(scouting.as_mut()) => {
                     let Some(mut found) = found?.filter(|_| unnamed_findings(&record) == unnamed) else { return Ok(()) };
                     record.position.unprotected.iter().for_each(|findings| found.add_unprotected(findings));

@@ -1,8 +1,8 @@
 //! The work that cycles have given up, and when each piece of it is tried again. Pure.
 
 use super::inbox::Mark;
-use crate::replication::focus::{Focus, Part};
-use crate::replication::holds::Piece;
+use crate::replication::dump::deferrals::Piece;
+use crate::replication::scan::focus::{Focus, Part};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use tokio::time::Instant;

@@ -1,5 +1,6 @@
 //! Table formats whose metadata, and not a directory listing, says which files are the table.
 
+pub mod acid;
 mod delta;
 mod iceberg;
 mod survey;
@@ -11,8 +12,8 @@ pub use survey::{Content, FileId, Reached, Rewritten, Survey};
 pub use surveyor::{Surveyed, Surveyor};
 pub use traces::trace;
 
+use crate::catalog::objects::{Object, Table};
 use crate::fault::{Fault, Kind, Result, excerpt};
-use crate::metastore::objects::{Object, Table};
 use crate::replication::definition::PROTECT_OTHERWISE;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

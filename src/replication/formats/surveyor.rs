@@ -2,11 +2,11 @@
 
 use super::survey::{Content, FileId, Reached, Survey};
 use super::{LARGEST_FILE, TableFormat, delta, iceberg};
+use crate::catalog::objects::Table;
 use crate::digest::digest;
 use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::metastore::objects::Table;
-use crate::replication::locations::{Locations, Place, Shape};
 use crate::replication::pair::Pair;
+use crate::site::locations::{Locations, Place, Shape};
 use crate::storage::{Existing, FileMeta, Storage, Uri};
 use bytes::Bytes;
 use std::cell::RefCell;
@@ -35,7 +35,13 @@ impl<'a> Surveyor<'a> {
     /// `places` are those that the table's definition names. What `earlier` has is not read again.
     pub async fn survey(&self, table: &Table, places: &[Place], earlier: Option<Survey>) -> Result<Surveyed> {
         let roots = [&self.pair.primary, &self.pair.standby].map(|site| {
-            site.config.roots.iter().map(|root| format!("{}={}", root.name, root.uri)).collect::<Vec<_>>().join(" ")
+            site.home
+                .config
+                .roots
+                .iter()
+                .map(|root| format!("{}={}", root.name, root.uri))
+                .collect::<Vec<_>>()
+                .join(" ")
         });
         let basis = digest(roots.join("\n"));
         let earlier = earlier.filter(|earlier| earlier.basis == basis).unwrap_or(Survey { basis, ..Survey::default() });
@@ -54,7 +60,7 @@ impl<'a> Surveyor<'a> {
     /// Why a required file was not in the listing: it is lost, or the table has moved on.
     pub async fn explain(self, name: &str, missing: FileId) -> Result<Fault> {
         let (primary, moved) = (&self.pair.primary, Kind::Changed.because("its files were cleaned up during the scan"));
-        let Some(table) = primary.metastore.table(primary.database(), name).await? else { return Ok(moved) };
+        let Some(table) = primary.catalog.table(primary.database(), name).await? else { return Ok(moved) };
         let seeker = Self { staging: None, sought: Some(missing), ..self };
         let required = seeker.survey(&table, &[], None).await?.reached.required;
         Ok(seeker
@@ -73,7 +79,7 @@ impl<'a> Surveyor<'a> {
     }
 
     pub(super) async fn read(&self, file: &Uri) -> Result<Bytes> {
-        read(&self.pair.primary.storage, file).await
+        read(&self.pair.primary.home.storage, file).await
     }
 
     pub(super) async fn stage(&self, place: &Place, bytes: Bytes) -> Result<Content> {
@@ -81,7 +87,7 @@ impl<'a> Surveyor<'a> {
             return Ok(Content::Staged(place.standby.clone(), FileMeta::default()));
         };
         let file = staging.join(digest(&place.tree.key));
-        let meta = self.pair.standby.storage.at(&file)?.put(&file, bytes, Existing::Replace).await.essential()?;
+        let meta = self.pair.standby.home.storage.at(&file)?.put(&file, bytes, Existing::Replace).await.essential()?;
         Ok(Content::Staged(file, meta))
     }
 }

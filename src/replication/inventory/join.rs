@@ -2,7 +2,7 @@
 
 use super::shard::{Row, Shard, ShardStore, Stamp, digests};
 use crate::fault::Result;
-use crate::replication::locations::enclosing;
+use crate::site::locations::enclosing;
 use futures::TryStreamExt;
 use futures::stream::LocalBoxStream;
 use std::cmp::Ordering;

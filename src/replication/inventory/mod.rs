@@ -10,10 +10,10 @@ pub use rewrite::Rewrite;
 pub use salvage::{Salvage, doubt};
 pub use shard::{Row, Shard, ShardStore, Stamp};
 
-use super::locations::Tree;
-use super::migration::Ownership;
+use super::definition::migration::Ownership;
+use crate::catalog::objects::TableKind;
 use crate::fault::Result;
-use crate::metastore::objects::TableKind;
+use crate::site::locations::Tree;
 use crate::site::{DumpNumber, Home};
 use crate::storage::Uri;
 use crate::storage::format::Format;
@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Inventory {
-    pub objects: Vec<Known>,
+    pub objects: Vec<InventoryEntry>,
     /// Every file, whichever objects reach it, by key.
     pub files: Vec<Shard>,
 }
@@ -107,7 +107,7 @@ impl Totals {
 /// The database, a table or a function that Requeen put at the standby.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Known {
+pub struct InventoryEntry {
     pub class: Class,
     /// At the standby.
     pub name: String,
@@ -132,7 +132,7 @@ pub struct Known {
     pub survey: Option<String>,
 }
 
-impl Known {
+impl InventoryEntry {
     pub fn label(&self) -> String {
         self.class.label(&self.name)
     }

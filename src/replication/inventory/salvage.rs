@@ -3,12 +3,12 @@
 //! Leaving a part out loses nothing: what has no row is compared by content, and is removed only with consent.
 
 use super::shard::Rows;
-use super::{Class, Inventory, Known, Shard, ShardStore};
+use super::{Class, Inventory, InventoryEntry, Shard, ShardStore};
 use crate::api::replication_state::Finding;
 use crate::digest::digest;
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::replication::formats::Survey;
-use crate::replication::locations::contains;
+use crate::site::locations::contains;
 use crate::site::{DumpNumber, Home};
 use crate::storage::format::{Format, decode};
 use crate::tasks::each;
@@ -48,7 +48,7 @@ impl Salvage {
         for (shard, next) in inventory.files.iter().zip(ends) {
             let Some(fault) = damaged.get(&shard.name) else { continue };
             let reaching = inventory.objects.iter().filter(|known| reaches(known, shard, next));
-            let mut labels: Vec<_> = reaching.map(Known::label).collect();
+            let mut labels: Vec<_> = reaching.map(InventoryEntry::label).collect();
             labels.extend(labels.is_empty().then(|| Class::Database.label(database)));
             doubts.extend(labels.into_iter().map(|label| (label, fault)));
         }
@@ -67,7 +67,7 @@ pub fn doubt(name: String, fault: &Fault) -> Finding {
     Finding { name, reason: format!("it cannot be vouched for until a cycle has compared the sites again: {fault}") }
 }
 
-fn reaches(known: &Known, shard: &Shard, next: Option<&Shard>) -> bool {
+fn reaches(known: &InventoryEntry, shard: &Shard, next: Option<&Shard>) -> bool {
     known.trees.iter().any(|tree| {
         contains(&tree.key, &shard.first) || (shard.first <= tree.key && next.is_none_or(|next| tree.key < next.first))
     })
@@ -94,7 +94,7 @@ impl ShardStore {
 mod tests {
     use super::*;
     use crate::replication::inventory::{Row, Stamp};
-    use crate::replication::locations::Tree;
+    use crate::site::locations::Tree;
     use crate::testing::LocalSites;
 
     /// The tables `a`, `b` and `c` have a shard of files each. Gives what is left after `b`'s is replaced.
@@ -105,7 +105,7 @@ mod tests {
             let (key, store) = (format!("external/{name}/"), ShardStore::at(site));
             inventory.files.push(store.write(number, vec![Row::new(&key, None, Stamp::default())]).await?);
             let trees = vec![Tree { key, detour: None }];
-            inventory.objects.push(Known { name: name.into(), trees, ..Known::default() });
+            inventory.objects.push(InventoryEntry { name: name.into(), trees, ..InventoryEntry::default() });
         }
         site.storage.save(&Inventory::uri(site, number), &inventory).await?;
         assert_eq!(Salvage::of(site, Some(number)).await?.doubts, []);

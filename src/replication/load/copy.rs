@@ -3,8 +3,8 @@
 use super::Load;
 use super::journal::{FileReceipt, SHARED, STARTED, Written};
 use crate::fault::{Fault, Kind, Outcomes, Result};
+use crate::replication::dump::deferrals::Group;
 use crate::replication::dump::{FileAction, FileAmendment, FileChange, FileCopy};
-use crate::replication::holds::Group;
 use crate::replication::pair::Pair;
 use crate::storage::copier::Source;
 use crate::storage::likeness::Likeness;
@@ -60,10 +60,10 @@ impl Load<'_> {
 
     /// False if the batch has none.
     async fn take_receipt(&self, batch: u32) -> Result<bool> {
-        let Some(FileReceipt { written, holds }) = self.directory.find(&FileReceipt::of_copy(batch)).await? else {
+        let Some(FileReceipt { written, deferrals }) = self.directory.find(&FileReceipt::of_copy(batch)).await? else {
             return Ok(false);
         };
-        holds.into_iter().for_each(|hold| self.holds.add(hold));
+        deferrals.into_iter().for_each(|deferral| self.deferrals.add(deferral));
         self.target.progress.update(|status| {
             status.files_done += written.len() as u64;
             status.bytes_done += written.values().map(|file| file.meta.size).sum::<u64>();
@@ -87,21 +87,21 @@ impl Load<'_> {
             let _permit = permits.acquire().await;
             let written = self.copy_one(change, self.staging(change, batch, index), begun).await;
             let written = self.blame_the_file(self.make_way(change, written).await).await;
-            Ok(self.holds.absorb(change.group, None, written)?.flatten().map(|written| (index, written)))
+            Ok(self.deferrals.absorb(change.group, None, written)?.flatten().map(|written| (index, written)))
         });
         let written = written.await?.into_iter().flatten().collect();
         self.finish_directories(changes.iter().filter(|change| !self.is_staged(change))).await?;
-        let holds = self.holds.of(changes.iter().map(|change| change.group));
+        let deferrals = self.deferrals.of(changes.iter().map(|change| change.group));
         self.lease.check()?;
-        self.directory.save(&FileReceipt::of_copy(batch), &FileReceipt { written, holds }).await
+        self.directory.save(&FileReceipt::of_copy(batch), &FileReceipt { written, deferrals }).await
     }
 
     async fn copy_one(&self, change: &FileChange, staging: Option<Uri>, begun: bool) -> Result<Option<Written>> {
         self.lease.check()?;
         // One busy file must not keep a first copy from advancing, and no reader sees a table that is not there yet.
-        let goes_on =
-            self.unseen.contains(&change.group) && self.holds.of([change.group]).iter().all(|hold| hold.passing);
-        let (storage, held) = (&self.target.standby.storage, self.holds.has(change.group) && !goes_on);
+        let goes_on = self.unseen.contains(&change.group)
+            && self.deferrals.of([change.group]).iter().all(|deferral| deferral.passing);
+        let (storage, held) = (&self.target.standby.home.storage, self.deferrals.has(change.group) && !goes_on);
         let copy = match &change.action {
             FileAction::Copy(copy) => copy,
             FileAction::MakeDirectory { at, .. } if staging.is_none() && !held => {
@@ -111,7 +111,7 @@ impl Load<'_> {
             FileAction::Amend(amendment) if !held => {
                 let Some(pair) = self.source else { return Ok(None) };
                 let FileAmendment { from, primary, file, likeness } = &**amendment;
-                let original = Source { storage: &pair.primary.storage, uri: from, meta: &primary.meta };
+                let original = Source { storage: &pair.primary.home.storage, uri: from, meta: &primary.meta };
                 let meta = likeness.amend(original, Source { storage, uri: &file.uri, meta: &file.stamp.meta }).await?;
                 return Ok(Some(Written { meta, current: true }));
             }
@@ -161,7 +161,7 @@ impl Load<'_> {
         else {
             return result;
         };
-        let (storage, depth) = (&self.target.standby.storage, change.key.matches('/').count().saturating_sub(1));
+        let (storage, depth) = (&self.target.standby.home.storage, change.key.matches('/').count().saturating_sub(1));
         for above in std::iter::successors(copy.to.parent(), Uri::parent).take(depth) {
             if let Ok(Some(FileMeta { size: 0, .. })) = storage.stat(&above).await {
                 self.lease.check()?;
@@ -176,7 +176,8 @@ impl Load<'_> {
     async fn blame_the_file<T>(&self, result: Result<T>) -> Result<T> {
         match (result, self.source) {
             (Err(fault), Some(pair)) if fault.kind == Kind::Unavailable => {
-                let answer = futures::try_join!(pair.primary.read_record(), self.target.standby.read_record());
+                let answer =
+                    futures::try_join!(pair.primary.home.read_record(), self.target.standby.home.read_record());
                 Err(if answer.is_ok() { Kind::Refused.because(fault.message) } else { fault })
             }
             (other, _) => other,
@@ -187,7 +188,7 @@ impl Load<'_> {
     async fn copy_twin(&self, copy: &FileCopy, target: &Uri, staged: bool) -> Result<Option<FileMeta>> {
         let Some((twin, meta)) = &copy.twin else { return Ok(None) };
         // A copy within a store cannot be told to leave an existing file alone.
-        if !staged && self.target.standby.storage.stat(target).await?.is_some() {
+        if !staged && self.target.standby.home.storage.stat(target).await?.is_some() {
             return Ok(None);
         }
         Ok(self.mover.copy(twin, meta, target).await.isolate()?.ok())
@@ -197,13 +198,13 @@ impl Load<'_> {
     async fn adopt(&self, group: Group, copy: &FileCopy, uri: &Uri, meta: FileMeta) -> Result<Written> {
         let Some(pair) = self.source else { return Ok(Written { meta, current: false }) };
         let (source, present) =
-            (origin(pair, copy), Source { storage: &self.target.standby.storage, uri, meta: &meta });
+            (origin(pair, copy), Source { storage: &self.target.standby.home.storage, uri, meta: &meta });
         let same = match source.has_digest_of(present) {
             true => Ok(true),
             false => pair.copier.same_content(source, present).await,
         };
         // If the primary's version is gone, the file is still ours by the dump's word.
-        let same = self.holds.absorb(group, None, same)?;
+        let same = self.deferrals.absorb(group, None, same)?;
         if same == Some(false) {
             return Err(Kind::Changed.because(format!("someone wrote {uri} after the scan")));
         }
@@ -217,11 +218,11 @@ impl Load<'_> {
 
 fn origin<'a>(pair: &'a Pair, copy: &'a FileCopy) -> Source<'a> {
     match &copy.rewritten {
-        Some((uri, meta)) => Source { storage: &pair.standby.storage, uri, meta },
+        Some((uri, meta)) => Source { storage: &pair.standby.home.storage, uri, meta },
         None => original(pair, copy),
     }
 }
 
 pub(super) fn original<'a>(pair: &'a Pair, copy: &'a FileCopy) -> Source<'a> {
-    Source { storage: &pair.primary.storage, uri: &copy.from, meta: &copy.primary.meta }
+    Source { storage: &pair.primary.home.storage, uri: &copy.from, meta: &copy.primary.meta }
 }

@@ -2,25 +2,25 @@
 
 use super::Load;
 use super::journal::Standing;
+use crate::catalog::constraints::{Constraint, ConstraintKind};
+use crate::catalog::objects::{TableKind, field};
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::constraints::{Constraint, ConstraintKind};
-use crate::metastore::objects::{TableKind, field};
 use crate::replication::definition::markers::{self, Converter};
 use crate::replication::definition::read::{self, Found};
 use crate::replication::definition::{Definition, Fit, Subject};
 use crate::replication::dump::{Action, ObjectChange};
-use crate::replication::inventory::{Class, Known, Sighting};
+use crate::replication::inventory::{Class, InventoryEntry, Sighting};
 use std::collections::{BTreeMap, BTreeSet};
 
 impl Load<'_> {
     /// Comes before any file, since nothing can be loaded without it.
     pub(super) async fn create_database(&self) -> Result<()> {
-        let (metastore, name) = (&self.target.standby.metastore, self.target.standby.database());
+        let (catalog, name) = (&self.target.standby.catalog, self.target.standby.database());
         let change = self.manifest.objects.iter().find(|change| change.next.class == Class::Database);
         let wanted = change.filter(|change| change.action == Action::Create).and_then(|change| change.wanted.as_ref());
         match wanted.map(|wanted| &wanted.subject) {
-            Some(Subject::Database(database)) if metastore.database(name).await?.is_none() => {
-                metastore.create_database(name, database).await
+            Some(Subject::Database(database)) if catalog.database(name).await?.is_none() => {
+                catalog.create_database(name, database).await
             }
             _ => Ok(()),
         }
@@ -28,56 +28,56 @@ impl Load<'_> {
 
     /// All but the foreign keys, whose parents may not be there yet.
     pub(super) async fn define(&self, change: &ObjectChange) -> Result<()> {
-        let (metastore, database, name) =
-            (&self.target.standby.metastore, self.target.standby.database(), &change.next.name);
+        let (catalog, database, name) =
+            (&self.target.standby.catalog, self.target.standby.database(), &change.next.name);
         let Some(wanted) = self.wanted(change) else { return Ok(()) };
         match &wanted.subject {
             Subject::Table(_) => self.define_table(change, &wanted).await,
             _ if change.action == Action::Keep => Ok(()),
             Subject::Database(wanted) => {
-                let (mut wanted, present) = (wanted.clone(), metastore.database(database).await?);
+                let (mut wanted, present) = (wanted.clone(), catalog.database(database).await?);
                 let location = present.as_ref().and_then(|present| present.0.text(field::database::LOCATION));
                 if let Some(location) = location.filter(|_| wanted.0.get(field::database::LOCATION).is_none()) {
                     wanted.0.set(field::database::LOCATION, location);
                 }
-                metastore.alter_database(database, &wanted).await
+                catalog.alter_database(database, &wanted).await
             }
             Subject::Function(wanted) => {
                 // An alter keeps the old resources on some versions.
-                if metastore.function(database, name).await?.is_some() {
-                    metastore.drop_function(database, name).await?;
+                if catalog.function(database, name).await?.is_some() {
+                    catalog.drop_function(database, name).await?;
                 }
-                metastore.create_function(database, wanted).await
+                catalog.create_function(database, wanted).await
             }
             Subject::Partition(_) => Ok(()),
         }
     }
 
     async fn define_table(&self, change: &ObjectChange, wanted: &Definition) -> Result<()> {
-        let (metastore, database, name) =
-            (&self.target.standby.metastore, self.target.standby.database(), &change.next.name);
+        let (catalog, database, name) =
+            (&self.target.standby.catalog, self.target.standby.database(), &change.next.name);
         let Some(mut table) = wanted.table().cloned() else { return Ok(()) };
         if matches!(change.action, Action::Create | Action::Replace)
-            && (!self.resumed || metastore.table(database, name).await?.is_none())
+            && (!self.resumed || catalog.table(database, name).await?.is_none())
         {
             table.set_name(name);
             for source in table.sources() {
                 let (source_database, source_name) = source.split_once('.').unwrap_or((database, source));
-                if metastore.table(source_database, source_name).await?.is_none() {
+                if catalog.table(source_database, source_name).await?.is_none() {
                     return Err(Kind::Refused.because(format!(
                         "it reads {source}, which the standby lacks; replicate that too, or exclude the view"
                     )));
                 }
             }
-            metastore.create_table(database, &table).await?;
+            catalog.create_table(database, &table).await?;
         }
         self.apply_partitions(change, &table).await?;
         if let Some(since) = change.advance_from {
-            metastore.advance_write_ids(database, name, since, change.next.write_id).await?;
+            catalog.transactions().advance_write_ids(database, name, since, change.next.write_id).await?;
         }
         if change.action != Action::Keep && wanted.constraints.iter().any(|key| key.kind != ConstraintKind::ForeignKey)
         {
-            let present = metastore.constraints(database, name).await?;
+            let present = catalog.constraints().list(database, name).await?;
             self.set_constraints(change, &present, wanted, false).await?;
         }
         Ok(())
@@ -90,14 +90,14 @@ impl Load<'_> {
         wanted: &Definition,
         foreign_keys: bool,
     ) -> Result<()> {
-        let (metastore, database, name) =
-            (&self.target.standby.metastore, self.target.standby.database(), &change.next.name);
+        let (catalog, database, name) =
+            (&self.target.standby.catalog, self.target.standby.database(), &change.next.name);
         for stale in present.iter().rev().filter(|constraint| !wanted.constraints.contains(constraint)) {
-            metastore.drop_constraint(database, name, &stale.name).await?;
+            catalog.constraints().remove(database, name, &stale.name).await?;
         }
         let due = |constraint: &&Constraint| foreign_keys || constraint.kind != ConstraintKind::ForeignKey;
         for missing in wanted.constraints.iter().filter(due).filter(|constraint| !present.contains(constraint)) {
-            if let Err(fault) = metastore.add_constraint(database, name, missing).await.isolate()? {
+            if let Err(fault) = catalog.constraints().add(database, name, missing).await.isolate()? {
                 self.fall_short(
                     change,
                     format!("its rows are replicated, but not the constraint {}: {fault}", missing.name),
@@ -109,17 +109,17 @@ impl Load<'_> {
 
     /// Where the metastore allows no managed table without transactions, the table becomes external.
     pub(super) async fn alter_table(&self, name: &str, wanted: &Definition) -> Result<()> {
-        let (metastore, database) = (&self.target.standby.metastore, self.target.standby.database());
+        let (catalog, database) = (&self.target.standby.catalog, self.target.standby.database());
         let Some(mut table) = wanted.table().cloned() else { return Ok(()) };
         table.set_name(name);
-        match metastore.alter_table(database, name, &table).await.isolate()? {
+        match catalog.alter_table(database, name, &table).await.isolate()? {
             Err(fault) if table.kind() == TableKind::Managed => {
-                let present = metastore.table(database, name).await?;
+                let present = catalog.table(database, name).await?;
                 if present.is_none_or(|present| present.kind() != TableKind::External) {
                     return Err(fault);
                 }
                 markers::convert(&mut table, Converter::Metastore);
-                metastore.alter_table(database, name, &table).await
+                catalog.alter_table(database, name, &table).await
             }
             result => result,
         }
@@ -137,10 +137,10 @@ impl Load<'_> {
         };
         let is_new =
             |change: &&ObjectChange| change.action == Action::Create && change.wanted.as_ref().is_some_and(is_bare);
-        let new: Vec<_> = self.unheld().filter(|_| !self.resumed).filter(is_new).collect();
+        let new: Vec<_> = self.undeferred().filter(|_| !self.resumed).filter(is_new).collect();
         let (standby, names) =
             (&self.target.standby, new.iter().map(|change| change.next.name.clone()).collect::<Vec<_>>());
-        let mut tables = standby.metastore.tables(standby.database(), &names).await?;
+        let mut tables = standby.catalog.tables(standby.database(), &names).await?;
         Ok(new
             .iter()
             .filter_map(|change| Some((change.number, Found::bare(tables.remove(&change.next.name)?.ok()?))))
@@ -166,21 +166,21 @@ impl Load<'_> {
             standby = found.sighting();
         }
         let partitions = self.partition_shards(change, &change.next.partitions).await?;
-        standing.outcome = Some(Known { standby, partitions, ..change.next.clone() });
+        standing.outcome = Some(InventoryEntry { standby, partitions, ..change.next.clone() });
         Ok(())
     }
 
     /// Undoes what the metastore changed by itself, as far as it lets us.
     async fn conform(&self, change: &ObjectChange, wanted: &Definition) -> Result<Found> {
-        let (metastore, database, name) =
-            (&self.target.standby.metastore, self.target.standby.database(), &change.next.name);
+        let (catalog, database, name) =
+            (&self.target.standby.catalog, self.target.standby.database(), &change.next.name);
         let found = self.read_back(change).await?;
         if wanted.table().is_none() || wanted.fit(&found.definition) == Fit::Exact {
             return Ok(found);
         }
         let present = &found.definition;
         self.set_constraints(change, &present.constraints, wanted, true).await?;
-        let statistics = metastore.replace_statistics(database, name, None, &present.statistics, &wanted.statistics);
+        let statistics = catalog.statistics().replace(database, name, None, &present.statistics, &wanted.statistics);
         if let Err(fault) = statistics.await.isolate()? {
             tracing::warn!("the column statistics of {name} are not replicated: {fault}");
         }
@@ -197,12 +197,12 @@ impl Load<'_> {
         change: &ObjectChange,
         standing: &Standing,
         is_taken: bool,
-    ) -> Result<Option<Known>> {
+    ) -> Result<Option<InventoryEntry>> {
         let before = self.before(change);
         if change.action == Action::Drop {
             let Some((before, name)) = before.zip(standing.name.as_ref()) else { return Ok(None) };
             let found = read::object(&self.target.standby, change.next.class, name).await.isolate()?.ok().flatten();
-            return Ok(Some(Known {
+            return Ok(Some(InventoryEntry {
                 standby: found.map_or(before.standby.clone(), |found| found.sighting()),
                 ..before.clone()
             }));
@@ -215,7 +215,7 @@ impl Load<'_> {
             _ if is_new && is_taken => return Ok(None),
             (Some(before), _) if !is_new => before.clone(),
             (None, None) => return Ok(None),
-            _ => Known {
+            _ => InventoryEntry {
                 totals: before.map(|before| before.totals).unwrap_or_default(),
                 write_id: 0,
                 ..change.next.clone()
@@ -226,7 +226,8 @@ impl Load<'_> {
             let ids = self
                 .target
                 .standby
-                .metastore
+                .catalog
+                .transactions()
                 .current_write_ids(self.target.standby.database(), &name)
                 .await
                 .isolate()?;
@@ -235,7 +236,7 @@ impl Load<'_> {
         let mut seen = BTreeSet::new();
         known.trees.extend(before.iter().flat_map(|before| &before.trees).chain(&change.next.trees).cloned());
         known.trees.retain(|tree| seen.insert(tree.clone()));
-        Ok(Some(Known {
+        Ok(Some(InventoryEntry {
             name,
             primary: Sighting { identity: known.primary.identity, ..Sighting::default() },
             standby: found.map_or(known.standby.clone(), |found| found.sighting()),

@@ -1,7 +1,7 @@
 //! What a load records in its dump's directory, so that another process can finish it.
 
-use crate::replication::holds::Hold;
-use crate::replication::inventory::{Known, Row};
+use crate::replication::dump::deferrals::Deferral;
+use crate::replication::inventory::{InventoryEntry, Row};
 use crate::storage::FileMeta;
 use crate::storage::format::Format;
 use jiff::Timestamp;
@@ -43,7 +43,8 @@ pub struct Journal {
     /// The primary was lost before all files were copied, so the load only records what it wrote.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub given_up: bool,
-    pub holds: Vec<Hold>,
+    #[serde(rename = "holds")]
+    pub deferrals: Vec<Deferral>,
     /// Objects that were loaded, but not exactly, and why.
     pub shortfalls: BTreeMap<String, String>,
 }
@@ -56,7 +57,7 @@ pub struct Standing {
     pub name: Option<String>,
     pub alter_refused: bool,
     /// Its inventory entry, once the load is done with it.
-    pub outcome: Option<Known>,
+    pub outcome: Option<InventoryEntry>,
 }
 
 impl Format for Journal {
@@ -76,7 +77,8 @@ pub struct Written {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileReceipt {
     pub written: BTreeMap<usize, Written>,
-    pub holds: Vec<Hold>,
+    #[serde(rename = "holds")]
+    pub deferrals: Vec<Deferral>,
 }
 
 impl FileReceipt {

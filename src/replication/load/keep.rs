@@ -1,8 +1,8 @@
 //! Saves the definitions that a load will drop or overwrite, and checks that they are as the scan saw them.
 
 use super::{Bins, Load};
+use crate::catalog::BATCH;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::BATCH;
 use crate::replication::definition::read;
 use crate::replication::dump::{Action, ObjectChange, PartitionChange};
 use crate::replication::inventory::Class;
@@ -13,7 +13,7 @@ impl Load<'_> {
     pub(super) async fn check_unchanged(&self) -> Result<()> {
         for class in [Class::Table, Class::Function] {
             let changing =
-                || self.unheld().filter(|change| change.next.class == class && change.action != Action::Keep);
+                || self.undeferred().filter(|change| change.next.class == class && change.action != Action::Keep);
             let name = |change: &ObjectChange| change.present.clone().unwrap_or_else(|| change.next.name.clone());
             let handed_over = |change: &ObjectChange| {
                 change.present.is_none() && changing().any(|other| other.present.as_ref() == Some(&change.next.name))
@@ -21,7 +21,7 @@ impl Load<'_> {
             let (standby, mut names) = (&self.target.standby, changing().map(name).collect::<Vec<_>>());
             // Asking for a table that is not there takes a call of its own.
             if class == Class::Table && names.len() > 1 {
-                let present = standby.metastore.table_names(standby.database()).await.essential()?;
+                let present = standby.catalog.table_names(standby.database()).await.essential()?;
                 names.retain(|name| present.binary_search(name).is_ok());
             }
             let found = read::objects(standby, class, &names).await?;
@@ -34,7 +34,7 @@ impl Load<'_> {
                     }
                     other => other.map(drop),
                 };
-                self.holds.absorb(change.group, Some(&change.label()), unchanged)?;
+                self.deferrals.absorb(change.group, Some(&change.label()), unchanged)?;
             }
         }
         Ok(())
@@ -60,7 +60,7 @@ impl Load<'_> {
         };
         if goes {
             for (part, names) in
-                (0..).zip(standby.metastore.partition_names(standby.database(), name).await?.chunks(BATCH))
+                (0..).zip(standby.catalog.partition_names(standby.database(), name).await?.chunks(BATCH))
             {
                 let partitions = partitions(names).await?;
                 for bin in &chosen {

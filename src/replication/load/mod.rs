@@ -7,6 +7,7 @@ pub(super) mod journal;
 mod keep;
 mod moves;
 mod names;
+pub mod neighbours;
 mod owners;
 mod partitions;
 mod publish;
@@ -14,21 +15,22 @@ mod settle;
 mod share;
 mod sharing;
 mod table_locks;
+pub mod torn;
 
 pub use share::{Share, copy_share};
 
 use super::definition::Definition;
+use super::definition::migration;
+use super::dump::deferrals::{Deferral, Deferrals, Group, Piece, Setbacks};
 use super::dump::{Batch, DumpDirectory, FileChange, METADATA, Manifest, ObjectChange, PartitionChange};
-use super::holds::{Group, Hold, Holds, Piece, Setbacks};
-use super::inventory::{Inventory, Known, ShardStore};
-use super::migration;
+use super::inventory::{Inventory, InventoryEntry, ShardStore};
 use super::pair::{Pair, Target};
-use super::pin::pinned;
 use super::trash::{Bin, Mover};
 use crate::api::replication_state::{Changes, Finding};
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::lock::{Guard, Lease};
 use crate::site::DumpNumber;
+use crate::site::read_transaction::with_read_transaction;
 use crate::site::record::Record;
 use crate::storage::Uri;
 use jiff::Timestamp;
@@ -62,7 +64,7 @@ struct Load<'a> {
     inventory: Inventory,
     shards: ShardStore,
     mover: Mover,
-    holds: Holds,
+    deferrals: Deferrals,
     /// The groups that have nothing at the standby yet.
     unseen: BTreeSet<Group>,
     shortfalls: RefCell<BTreeMap<String, String>>,
@@ -98,16 +100,16 @@ pub async fn load(
     let given_up = source.is_none() && journal.is_none() && !load.is_copied().await?;
     if given_up {
         let cut_off =
-            |change: &ObjectChange| Hold::new(change.group, None, Kind::Refused.because("its copy was cut off"));
-        load.manifest.objects.iter().for_each(|change| load.holds.add(cut_off(change)));
+            |change: &ObjectChange| Deferral::new(change.group, None, Kind::Refused.because("its copy was cut off"));
+        load.manifest.objects.iter().for_each(|change| load.deferrals.add(cut_off(change)));
     }
     if journal.is_none() {
         if !given_up && let Err(fault) = load.create_database().await.isolate()? {
             return Ok(Err(fault));
         }
-        load.pinning(load.copy_files()).await?;
+        load.reading(load.copy_files()).await?;
         futures::try_join!(load.check_unchanged(), load.check_adopted())?;
-        load.hold_moved_from().await?;
+        load.defer_moved_from().await?;
     }
     let given_up = given_up || journal.as_ref().is_some_and(|journal| journal.given_up);
     let locks = load.lock_tables(load.resumed).await?;
@@ -121,12 +123,13 @@ pub async fn load(
         Result::Ok((load.commit(journal).await?, published))
     };
     let committed = tokio::select! {
+        biased;
         committed = commit => committed,
         never = load.keep_table_locks(&locks) => never,
     };
     load.unlock_tables(locks).await;
     let (inventory, published) = committed?;
-    target.standby.storage.save(&Inventory::uri(&target.standby, number), &inventory).await?;
+    target.standby.home.storage.save(&Inventory::uri(&target.standby.home, number), &inventory).await?;
     let loaded = load.result(Some(&published));
     Ok(Ok(Loaded { as_of: loaded.as_of.filter(|_| !given_up), ..loaded }))
 }
@@ -139,19 +142,19 @@ impl<'a> Load<'a> {
         number: DumpNumber,
         inventory: Option<DumpNumber>,
     ) -> Result<(Self, Option<Journal>)> {
-        let (standby, directory) = (&target.standby, DumpDirectory::new(&target.standby, number));
+        let (standby, directory) = (&target.standby, DumpDirectory::new(&target.standby.home, number));
         let manifest: Manifest = directory.open(METADATA).await?;
         let is_quiet = manifest.objects.is_empty();
         let (inventory, journal): (_, Option<Journal>) = match is_quiet {
             true => Default::default(),
-            false => futures::try_join!(Inventory::open(standby, inventory), directory.find(JOURNAL))?,
+            false => futures::try_join!(Inventory::open(&standby.home, inventory), directory.find(JOURNAL))?,
         };
-        let holds = Holds::default();
+        let deferrals = Deferrals::default();
         manifest
-            .holds
+            .deferrals
             .iter()
-            .chain(journal.iter().flat_map(|journal| &journal.holds))
-            .for_each(|hold| holds.add(hold.clone()));
+            .chain(journal.iter().flat_map(|journal| &journal.deferrals))
+            .for_each(|deferral| deferrals.add(deferral.clone()));
         let groups = |present: bool| -> BTreeSet<_> {
             manifest
                 .objects
@@ -169,9 +172,9 @@ impl<'a> Load<'a> {
             directory,
             manifest,
             inventory,
-            shards: ShardStore::at(standby),
-            mover: Mover::new(standby),
-            holds,
+            shards: ShardStore::at(&standby.home),
+            mover: Mover::new(&standby.home),
+            deferrals,
             shortfalls: journal.as_ref().map(|journal| journal.shortfalls.clone()).unwrap_or_default().into(),
             spared: Cell::new(0),
             resumed: journal.is_some(),
@@ -180,10 +183,10 @@ impl<'a> Load<'a> {
     }
 
     /// If the transaction fails, a file that vanishes costs only another round.
-    async fn pinning(&self, copy: impl Future<Output = Result<()>>) -> Result<()> {
+    async fn reading(&self, copy: impl Future<Output = Result<()>>) -> Result<()> {
         let reads_acid = |change: &ObjectChange| change.next.write_id > 0 && change.changes.files_copied > 0;
         match self.source {
-            Some(pair) => pinned(&pair.primary, self.unheld().any(reads_acid), copy).await.map(drop),
+            Some(pair) => with_read_transaction(&pair.primary, self.undeferred().any(reads_acid), copy).await.map(drop),
             None => copy.await,
         }
     }
@@ -198,28 +201,28 @@ impl<'a> Load<'a> {
             .objects
             .iter()
             .filter(counts)
-            .filter_map(|change| self.holds.finding(change.group, &change.label()));
+            .filter_map(|change| self.deferrals.finding(change.group, &change.label()));
         reasons.extend(manifest.unprotected.iter().cloned().chain(held).map(|finding| (finding.name, finding.reason)));
         let mut changes = Changes::default();
-        self.unheld().for_each(|change| changes += change.changes);
+        self.undeferred().for_each(|change| changes += change.changes);
         changes.files_removed = changes.files_removed.saturating_sub(self.spared.get());
-        let setback = |change: &ObjectChange| Some((Piece::of(&change.next), self.holds.setback(change.group)?));
+        let setback = |change: &ObjectChange| Some((Piece::of(&change.next), self.deferrals.setback(change.group)?));
         Loaded {
             as_of: Some((manifest.started, manifest.event_id)),
             is_partial: manifest.is_partial,
             new_inventory: published.is_some(),
             changes,
             unprotected: reasons.into_iter().map(|(name, reason)| Finding { name, reason }).collect(),
-            again: self.holds.any_passing(),
+            again: self.deferrals.any_passing(),
             setbacks: manifest.objects.iter().filter_map(setback).collect(),
         }
     }
 
-    fn unheld(&self) -> impl Iterator<Item = &ObjectChange> {
-        self.manifest.objects.iter().filter(|change| !self.holds.has(change.group))
+    fn undeferred(&self) -> impl Iterator<Item = &ObjectChange> {
+        self.manifest.objects.iter().filter(|change| !self.deferrals.has(change.group))
     }
 
-    fn before(&self, change: &ObjectChange) -> Option<&Known> {
+    fn before(&self, change: &ObjectChange) -> Option<&InventoryEntry> {
         let (objects, key) = (&self.inventory.objects, (change.next.class, change.known.as_ref()?));
         objects.get(objects.binary_search_by_key(&key, |known| (known.class, &known.name)).ok()?)
     }
@@ -239,7 +242,7 @@ impl<'a> Load<'a> {
 
     fn staging(&self, change: &FileChange, batch: u32, index: usize) -> Option<Uri> {
         self.is_staged(change)
-            .then(|| self.target.standby.layout.staging().join(format!("{}/{batch}-{index}", self.number)))
+            .then(|| self.target.standby.home.layout.staging().join(format!("{}/{batch}-{index}", self.number)))
     }
 
     async fn file_changes(&self, batch: u32) -> Result<Vec<FileChange>> {

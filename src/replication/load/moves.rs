@@ -3,8 +3,8 @@
 use super::Load;
 use crate::digest::number;
 use crate::fault::{Kind, Result};
+use crate::replication::dump::deferrals::{Deferral, Group};
 use crate::replication::dump::{FileAction, FileChange};
-use crate::replication::holds::{Group, Hold};
 use crate::replication::scan::with_rows;
 use crate::storage::FileMeta;
 use std::collections::{BTreeSet, HashSet};
@@ -16,11 +16,11 @@ fn traits<'a>(change: &'a FileChange, meta: &'a FileMeta) -> impl Iterator<Item 
 }
 
 impl Load<'_> {
-    pub(super) async fn hold_moved_from(&self) -> Result<()> {
+    pub(super) async fn defer_moved_from(&self) -> Result<()> {
         let mut followed = BTreeSet::new();
         loop {
-            let held: BTreeSet<Group> = self.holds.all().iter().map(|hold| hold.group).collect();
-            if held == followed || self.unheld().all(|change| change.changes.files_removed == 0) {
+            let held: BTreeSet<Group> = self.deferrals.all().iter().map(|deferral| deferral.group).collect();
+            if held == followed || self.undeferred().all(|change| change.changes.files_removed == 0) {
                 return Ok(());
             }
             let (mut awaited, mut going) = (HashSet::new(), Vec::new());
@@ -38,7 +38,7 @@ impl Load<'_> {
             for (_, group) in going.into_iter().filter(|(mark, _)| awaited.contains(mark)) {
                 let problem =
                     "one of its files seems to have moved to a table that is held; it follows with that table";
-                self.holds.add(Hold::new(group, None, Kind::Refused.because(problem)));
+                self.deferrals.add(Deferral::new(group, None, Kind::Refused.because(problem)));
             }
             followed = held;
         }

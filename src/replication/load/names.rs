@@ -2,9 +2,9 @@
 
 use super::Load;
 use super::journal::Standing;
+use crate::catalog::BATCH;
+use crate::catalog::objects::{Object, Stored, Table, TableKind, field};
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::{Object, Stored, Table, TableKind, field};
-use crate::metastore::{BATCH, Hive};
 use crate::replication::definition::Definition;
 use crate::replication::definition::markers::TRANSLATED;
 use crate::replication::dump::{Action, ObjectChange};
@@ -21,14 +21,14 @@ impl Load<'_> {
     /// Finds out, while the last good table is still there, whether the standby takes the new one.
     /// A materialized view cannot be tried before what it reads is there.
     pub(super) async fn try_replacement(&self, change: &ObjectChange) -> Result<()> {
-        let (metastore, database) = (&self.target.standby.metastore, self.target.standby.database());
+        let (catalog, database) = (&self.target.standby.catalog, self.target.standby.database());
         let wanted = self.wanted(change).filter(|_| change.action == Action::Replace && change.depth == 0);
         let Some(mut trial) = wanted.and_then(|wanted| wanted.table().cloned()) else { return Ok(()) };
         let name = self.temporary_name(change);
         trial.set_name(&name);
-        metastore.drop_table(database, &name, false).await?;
-        metastore.create_table(database, &trial).await?;
-        metastore.drop_table(database, &name, false).await
+        catalog.drop_table(database, &name, false).await?;
+        catalog.create_table(database, &trial).await?;
+        catalog.drop_table(database, &name, false).await
     }
 
     pub(super) fn wanted_names(&self) -> BTreeSet<&str> {
@@ -42,12 +42,12 @@ impl Load<'_> {
         standing: &mut Standing,
         wanted: &BTreeSet<&str>,
     ) -> Result<()> {
-        let (metastore, database) = (&self.target.standby.metastore, self.target.standby.database());
+        let (catalog, database) = (&self.target.standby.catalog, self.target.standby.database());
         let Some(name) = standing.name.clone() else { return Ok(()) };
         match (change.next.class, change.action) {
             (Class::Function, Action::Drop) => {
-                if metastore.function(database, &name).await?.is_some() {
-                    metastore.drop_function(database, &name).await?;
+                if catalog.function(database, &name).await?.is_some() {
+                    catalog.drop_function(database, &name).await?;
                 }
                 standing.name = None;
             }
@@ -67,32 +67,32 @@ impl Load<'_> {
 
     async fn drop_table(&self, change: &ObjectChange, name: &str) -> Result<()> {
         let standby = &self.target.standby;
-        let (metastore, database) = (&standby.metastore, standby.database());
-        let Some(mut table) = metastore.table(database, name).await? else { return Ok(()) };
+        let (catalog, database) = (&standby.catalog, standby.database());
+        let Some(mut table) = catalog.table(database, name).await? else { return Ok(()) };
         // In batches, since one call for all of them could outlast its timeout.
         if table.is_partitioned() {
-            for names in metastore.partition_names(database, name).await?.chunks(BATCH) {
+            for names in catalog.partition_names(database, name).await?.chunks(BATCH) {
                 self.lease.check()?;
-                metastore.drop_partitions(database, name, names).await?;
+                catalog.drop_partitions(database, name, names).await?;
             }
         }
-        if metastore.hive == Hive::V3 || !table.kind().is_transactional() {
-            return metastore.drop_table(database, name, false).await;
+        if !catalog.dialect().keeps_write_ids_of_dropped || !table.kind().is_transactional() {
+            return catalog.drop_table(database, name, false).await;
         }
-        // Hive 4 forgets a table's write ids only when it deletes the data, so it is given an empty directory to delete.
+        // This catalog forgets a table's write ids only when it deletes the data, so it is given an empty directory to delete.
         let empty = self.beside(&table, &self.temporary_name(change))?;
         table.set_location(&empty.to_string());
-        metastore.alter_table(database, name, &table).await?;
-        let now = metastore.table(database, name).await?;
+        catalog.alter_table(database, name, &table).await?;
+        let now = catalog.table(database, name).await?;
         let moved =
             now.as_ref().and_then(|table| Uri::parse(table.location()?).ok()).is_some_and(|at| at.same_place(&empty));
-        let has_files = standby.storage.list(&empty).try_any(async |entry| !entry.is_directory()).await?;
+        let has_files = standby.home.storage.list(&empty).try_any(async |entry| !entry.is_directory()).await?;
         if !moved || has_files {
             return Err(Kind::Refused.because(format!(
                 "cannot drop it without deleting files, since it does not move to an empty {empty}"
             )));
         }
-        metastore.drop_table(database, name, true).await
+        catalog.drop_table(database, name, true).await
     }
 
     fn beside(&self, table: &Table, name: &str) -> Result<Uri> {
@@ -102,10 +102,10 @@ impl Load<'_> {
 
     /// `location` is where the table belongs afterwards, if that is known.
     pub(super) async fn rename(&self, from: &str, to: &str, location: Option<&str>) -> Result<()> {
-        let (metastore, database) = (&self.target.standby.metastore, self.target.standby.database());
-        let Some(mut table) = metastore.table(database, from).await? else {
+        let (catalog, database) = (&self.target.standby.catalog, self.target.standby.database());
+        let Some(mut table) = catalog.table(database, from).await? else {
             // An earlier attempt got this far.
-            return metastore
+            return catalog
                 .table(database, to)
                 .await?
                 .map(drop)
@@ -122,19 +122,19 @@ impl Load<'_> {
             table.set_location(&elsewhere.to_string());
         }
         table.set_name(to);
-        metastore.alter_table(database, from, &table).await
+        catalog.alter_table(database, from, &table).await
     }
 
     /// Comes before any constraint is added, since one may move between tables: Hive 3 refuses a name twice, and Hive 4
     /// drops it from every table. All go with a change of columns, or Hive 3 would leave them tied to the old ones.
     async fn drop_stale_constraints(&self, name: &str, wanted: &Definition) -> Result<()> {
-        let (metastore, database) = (&self.target.standby.metastore, self.target.standby.database());
+        let (catalog, database) = (&self.target.standby.catalog, self.target.standby.database());
         let columns = |table: &Table| table.storage().map(|storage| storage.items(field::storage::COLUMNS).to_vec());
-        let present = metastore.table(database, name).await?;
+        let present = catalog.table(database, name).await?;
         let keeps_columns = present.as_ref().map(columns) == wanted.table().map(columns);
-        for constraint in metastore.constraints(database, name).await?.iter().rev() {
+        for constraint in catalog.constraints().list(database, name).await?.iter().rev() {
             if !(keeps_columns && wanted.constraints.contains(constraint)) {
-                metastore.drop_constraint(database, name, &constraint.name).await?;
+                catalog.constraints().remove(database, name, &constraint.name).await?;
             }
         }
         Ok(())

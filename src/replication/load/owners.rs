@@ -2,9 +2,9 @@
 
 use super::{Bins, Load};
 use crate::fault::{Outcomes, Result};
-use crate::replication::acid::Directory;
+use crate::replication::dump::deferrals::Group;
 use crate::replication::dump::{FileAction, FileChange};
-use crate::replication::holds::Group;
+use crate::replication::formats::acid::Directory;
 use crate::storage::mirror::{Mirror, Mirrored, Task};
 use crate::tasks::each;
 use std::collections::BTreeSet;
@@ -12,17 +12,21 @@ use std::collections::BTreeSet;
 impl Load<'_> {
     /// `None` without the primary.
     fn mirror(&self) -> Option<Mirror<'_>> {
-        Some(Mirror { source: &self.source?.primary.storage, target: &self.target.standby.storage })
+        Some(Mirror { source: &self.source?.primary.home.storage, target: &self.target.standby.home.storage })
     }
 
     /// Mends the directories that the scan found to differ, and makes those that the batch's files will lie in.
     pub(super) async fn prepare_directories(&self, changes: &[FileChange]) -> Result<()> {
         let Some(mirror) = self.mirror() else { return Ok(()) };
-        let unheld = || changes.iter().filter(|change| !self.holds.has(change.group));
-        for change in unheld() {
+        let undeferred = || changes.iter().filter(|change| !self.deferrals.has(change.group));
+        for change in undeferred() {
             if let FileAction::Mirror(top) = &change.action {
                 self.lease.check()?;
-                self.holds.absorb(change.group, None, mirror.tree(top, change.key.ends_with('/'), Task::Mend).await)?;
+                self.deferrals.absorb(
+                    change.group,
+                    None,
+                    mirror.tree(top, change.key.ends_with('/'), Task::Mend).await,
+                )?;
             }
         }
         // An empty base would hide a table's rows, so it comes with its first file.
@@ -30,7 +34,7 @@ impl Load<'_> {
         let early = |(directory, group): &(Mirrored, Group)| {
             !transactional.contains(group) || Directory::above(&format!("{}/", directory.to)).is_none()
         };
-        self.mirror_all(mirror, unheld().flat_map(directories).filter(early).collect(), Task::Make).await
+        self.mirror_all(mirror, undeferred().flat_map(directories).filter(early).collect(), Task::Make).await
     }
 
     /// For the directories that could not be made early, and have come with these changes.
@@ -41,7 +45,7 @@ impl Load<'_> {
     }
 
     fn transactional_groups(&self) -> BTreeSet<Group> {
-        self.unheld().filter(|change| change.next.write_id > 0).map(|change| change.group).collect()
+        self.undeferred().filter(|change| change.next.write_id > 0).map(|change| change.group).collect()
     }
 
     async fn mirror_all(&self, mirror: Mirror<'_>, all: BTreeSet<(Mirrored, Group)>, task: Task) -> Result<()> {
@@ -56,7 +60,7 @@ impl Load<'_> {
                     false => mirror.one(directory, task).await,
                 };
                 for (_, group) in users {
-                    self.holds.absorb(*group, None, outcome.clone())?;
+                    self.deferrals.absorb(*group, None, outcome.clone())?;
                 }
                 Ok((outcome != Ok(true)).then(|| directory.to.clone()))
             });
@@ -77,7 +81,7 @@ impl Load<'_> {
             Mirrored::of(&change.key, &file.uri, &kept).filter(|_| !file.uri.scheme.is_object_store())
         };
         let all: BTreeSet<_> = changes.iter().filter_map(lost).flat_map(Mirrored::up_to_root).collect();
-        let (storage, width) = (&self.target.standby.storage, self.target.policy.parallelism);
+        let (storage, width) = (&self.target.standby.home.storage, self.target.policy.parallelism);
         for level in Vec::from_iter(all).chunk_by(|a, b| a.depth == b.depth) {
             // One that cannot be given away stays Requeen's alone, which is safe.
             let mirror = Mirror { source: storage, target: storage };

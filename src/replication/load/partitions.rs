@@ -2,8 +2,8 @@
 
 use super::Load;
 use super::journal::PartitionReceipt;
+use crate::catalog::objects::Table;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::Table;
 use crate::replication::definition::{Definition, Fit, read};
 use crate::replication::dump::{ObjectChange, PartitionChange};
 use crate::replication::inventory::{Rewrite, Row, Shard};
@@ -38,8 +38,8 @@ impl Load<'_> {
         table: &Table,
         changes: &[PartitionChange],
     ) -> Result<PartitionReceipt> {
-        let (metastore, database, table_name) =
-            (&self.target.standby.metastore, self.target.standby.database(), &change.next.name);
+        let (catalog, database, table_name) =
+            (&self.target.standby.catalog, self.target.standby.database(), &change.next.name);
         let (mut drops, mut adds, mut alters, mut puts) = (Vec::new(), Vec::new(), Vec::new(), BTreeMap::new());
         for change in changes {
             match change {
@@ -51,9 +51,9 @@ impl Load<'_> {
                 PartitionChange::Note { .. } => {}
             }
         }
-        metastore.drop_partitions(database, table_name, &drops).await?;
-        metastore.add_partitions(database, table_name, &adds).await?;
-        metastore.alter_partitions(database, table_name, &alters).await?;
+        catalog.drop_partitions(database, table_name, &drops).await?;
+        catalog.add_partitions(database, table_name, &adds).await?;
+        catalog.alter_partitions(database, table_name, &alters).await?;
         let stored = self.conform_partitions(table_name, &read::analysed_columns(table), &puts).await?;
 
         let mut receipt = PartitionReceipt::default();
@@ -105,20 +105,20 @@ impl Load<'_> {
         wanted: &BTreeMap<String, &Definition>,
     ) -> Result<BTreeMap<String, Definition>> {
         let standby = &self.target.standby;
-        let (metastore, database) = (&standby.metastore, standby.database());
+        let (catalog, database) = (&standby.catalog, standby.database());
         let mut stored = read::partitions(standby, table, columns, &wanted.keys().cloned().collect::<Vec<_>>()).await?;
         let (mut names, mut again) = (Vec::new(), Vec::new());
         for (name, wanted) in wanted {
             let Some(present) = stored.get(name).filter(|present| wanted.fit(present) != Fit::Exact) else { continue };
             let statistics =
-                metastore.replace_statistics(database, table, Some(name), &present.statistics, &wanted.statistics);
+                catalog.statistics().replace(database, table, Some(name), &present.statistics, &wanted.statistics);
             if let Err(fault) = statistics.await.isolate()? {
                 tracing::warn!("the column statistics of {table}, partition {name}, are not replicated: {fault}");
             }
             names.push(name.clone());
             again.extend(wanted.partition());
         }
-        metastore.alter_partitions(database, table, &again).await?;
+        catalog.alter_partitions(database, table, &again).await?;
         stored.extend(read::partitions(standby, table, columns, &names).await?);
         Ok(stored)
     }

@@ -20,8 +20,8 @@ impl Load<'_> {
             if !changes.iter().any(|change| self.is_staged(change)) {
                 continue;
             }
-            if let Some(FileReceipt { holds, .. }) = self.directory.find(&name).await? {
-                holds.into_iter().for_each(|hold| self.holds.add(hold));
+            if let Some(FileReceipt { deferrals, .. }) = self.directory.find(&name).await? {
+                deferrals.into_iter().for_each(|deferral| self.deferrals.add(deferral));
                 continue;
             }
             let copied: &FileReceipt = &self.directory.open(&FileReceipt::of_copy(batch)).await?;
@@ -33,10 +33,11 @@ impl Load<'_> {
             let written = each(self.target.policy.parallelism, runs, |run| async move {
                 let mut written = Vec::new();
                 for &(index, change) in run {
-                    let staging = self.staging(change, batch, index).filter(|_| !self.holds.has(change.group));
+                    let staging = self.staging(change, batch, index).filter(|_| !self.deferrals.has(change.group));
                     let Some(staging) = staging else { break };
                     let file = self.publish_one(change, &staging, copied.written.get(&index), bins).await;
-                    written.extend(self.holds.absorb(change.group, None, file)?.flatten().map(|file| (index, file)));
+                    written
+                        .extend(self.deferrals.absorb(change.group, None, file)?.flatten().map(|file| (index, file)));
                 }
                 Ok(written)
             });
@@ -46,7 +47,10 @@ impl Load<'_> {
                 tracing::warn!("some directories get their access only in the next cycle: {fault}");
             }
             self.directory
-                .save(&name, &FileReceipt { written, holds: self.holds.of(changes.iter().map(|change| change.group)) })
+                .save(
+                    &name,
+                    &FileReceipt { written, deferrals: self.deferrals.of(changes.iter().map(|change| change.group)) },
+                )
                 .await?;
         }
         Ok(())
@@ -62,7 +66,7 @@ impl Load<'_> {
         self.lease.check()?;
         match (&change.action, copied) {
             (FileAction::MakeDirectory { at, .. }, _) => {
-                self.target.standby.storage.at(at)?.make_directory(at).await?;
+                self.target.standby.home.storage.at(at)?.make_directory(at).await?;
                 Ok(Some(Written { meta: FileMeta::default(), current: true }))
             }
             (FileAction::Copy(copy), Some(copied)) => {
@@ -79,7 +83,7 @@ impl Load<'_> {
     /// Gives a file what staging on another kind of store has lost. `None` leaves that to the next cycle.
     async fn amend(&self, copy: &FileCopy, meta: &FileMeta) -> Option<FileMeta> {
         let likeness = if copy.rewritten.is_some() { Likeness::Access } else { Likeness::Whole };
-        let file = Source { storage: &self.target.standby.storage, uri: &copy.to, meta };
+        let file = Source { storage: &self.target.standby.home.storage, uri: &copy.to, meta };
         likeness.amend(original(self.source?, copy), file).await.ok()
     }
 
@@ -91,7 +95,7 @@ impl Load<'_> {
         staged: &FileMeta,
         bins: &Bins,
     ) -> Result<FileMeta> {
-        let storage = &self.target.standby.storage;
+        let storage = &self.target.standby.home.storage;
         let (waiting, present) = futures::try_join!(storage.stat(staging), storage.stat(&copy.to))?;
         let expected = copy.replaces.as_ref().filter(|old| Some(&old.stamp.meta) == present.as_ref());
         match (waiting, present) {
@@ -122,7 +126,7 @@ impl Load<'_> {
         match kept {
             Err(fault) if fault.kind == Kind::Archived && !foreign => {
                 tracing::warn!("{file} is archived, so it is deleted and not kept in the trash");
-                self.target.standby.storage.at(file)?.delete(file).await
+                self.target.standby.home.storage.at(file)?.delete(file).await
             }
             kept => kept.map(drop),
         }
@@ -130,16 +134,16 @@ impl Load<'_> {
 
     /// Carries out the removals among `changes`, and then removes the directories that they leave empty.
     pub(super) async fn remove_files(&self, changes: impl Iterator<Item = &FileChange>, bins: &Bins) -> Result<()> {
-        let changes: Vec<_> = changes.filter(|change| !self.holds.has(change.group)).collect();
+        let changes: Vec<_> = changes.filter(|change| !self.deferrals.has(change.group)).collect();
         self.keep_directories(&changes, bins).await?;
         let removals = changes.iter().filter_map(|change| match &change.action {
-            FileAction::Remove { file, prune } if !self.holds.has(change.group) => Some((change, file, *prune)),
+            FileAction::Remove { file, prune } if !self.deferrals.has(change.group) => Some((change, file, *prune)),
             _ => None,
         });
         let emptied = each(self.target.policy.parallelism, removals, |(change, file, prune)| async move {
             let is_directory = change.key.ends_with('/');
             if !is_directory
-                && self.holds.absorb(change.group, None, self.discard(&change.key, file, bins).await)?.is_none()
+                && self.deferrals.absorb(change.group, None, self.discard(&change.key, file, bins).await)?.is_none()
             {
                 return Ok(Vec::new());
             }
@@ -158,7 +162,7 @@ impl Load<'_> {
             1
         };
         let pruned = each(width, emptied.iter().rev(), |(uri, group)| async move {
-            self.holds.absorb(*group, None, self.target.standby.storage.at(uri)?.remove_directory(uri).await)
+            self.deferrals.absorb(*group, None, self.target.standby.home.storage.at(uri)?.remove_directory(uri).await)
         });
         pruned.await.map(drop)
     }
@@ -168,7 +172,7 @@ impl Load<'_> {
         let moved =
             self.mover.rename(&file.uri, &file.stamp.meta, &bins.get(file.foreign).file(key)).await.isolate()?;
         let Err(fault) = moved else { return Ok(()) };
-        match self.target.standby.storage.stat(&file.uri).await? {
+        match self.target.standby.home.storage.stat(&file.uri).await? {
             None => Ok(()),
             Some(meta) if meta == file.stamp.meta => self.drop_if_archived(&file.uri, file.foreign, Err(fault)).await,
             Some(meta) => self.mover.rename(&file.uri, &meta, &bins.get(true).file(key)).await.map(drop),

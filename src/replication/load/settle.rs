@@ -4,8 +4,8 @@ use super::journal::{FileReceipt, Journal, Standing, Written};
 use super::sharing::Sparing;
 use super::{Bins, Load};
 use crate::fault::Result;
-use crate::replication::acid::Directory;
 use crate::replication::dump::{Batch, DumpDirectory, FileAction, FileChange, ObjectChange};
+use crate::replication::formats::acid::Directory;
 use crate::replication::inventory::{Inventory, Rewrite, Row, Stamp};
 use crate::tasks::ahead;
 use futures::TryStreamExt;
@@ -44,7 +44,7 @@ impl Load<'_> {
             };
             for (index, change) in changes.iter().enumerate() {
                 let written = if self.is_staged(change) { &published } else { &copied }.written.get(&index);
-                let (held, shown) = (self.holds.has(change.group), shown.contains(&change.group));
+                let (held, shown) = (self.deferrals.has(change.group), shown.contains(&change.group));
                 let is_beyond = |(directory, mark): (Directory, &i64)| !directory.disturbs(*mark);
                 let replaces = self.is_staged(change)
                     && !Directory::above(&change.key).zip(marks.get(&change.group)).is_some_and(is_beyond);

@@ -50,7 +50,7 @@ pub async fn copy_share(pair: &Pair, guard: &Guard<Record>, position: &Position,
     pair.progress.begin("Copying", 0, weights().map(|w| w.files).sum(), weights().map(|w| w.bytes).sum());
     let was_started = load.directory.is_marked(STARTED).await?;
     load.directory.mark(SHARED).await?;
-    load.pinning(load.copy_scattered(batches, was_started)).await
+    load.reading(load.copy_scattered(batches, was_started)).await
 }
 
 #[cfg(test)]

@@ -4,12 +4,13 @@
 //! one of two that run at once sees the other.
 
 use super::Load;
+use super::neighbours;
+use super::neighbours::Places;
 use crate::fault::{Kind, Result};
+use crate::replication::dump::deferrals::Deferral;
 use crate::replication::dump::{FileAction, FileChange, ObjectChange};
-use crate::replication::holds::Hold;
-use crate::replication::inventory::Known;
-use crate::replication::locations::{Locations, enclosing};
-use crate::replication::neighbours::{self, Places};
+use crate::replication::inventory::InventoryEntry;
+use crate::site::locations::{Locations, enclosing};
 use crate::storage::Uri;
 use crate::tasks::each;
 use futures::TryStreamExt;
@@ -31,14 +32,14 @@ pub(super) struct Sparing<'a> {
 }
 
 impl<'a> Sparing<'a> {
-    pub fn new(load: &'a Load<'a>, objects: &[Known]) -> Self {
+    pub fn new(load: &'a Load<'a>, objects: &[InventoryEntry]) -> Self {
         let mut reached = BTreeMap::new();
         for known in objects {
             known.trees.iter().for_each(|tree| *reached.entry(tree.key.clone()).or_default() |= known.survey.is_some());
         }
         let trees = load.inventory.objects.iter().flat_map(|known| &known.trees);
         let before = trees.clone().map(|tree| (tree.key.clone(), tree.key.as_str())).collect();
-        let standby = &load.target.standby.config;
+        let standby = &load.target.standby.home.config;
         let back = Locations::new(standby, load.target.policy.peer(&standby.name), true, trees);
         Self { load, reached, before, back, asked: BTreeSet::new(), neighbours: None, spared: 0 }
     }
@@ -46,7 +47,7 @@ impl<'a> Sparing<'a> {
     /// The changes without the removals of such files.
     pub async fn sift<'c>(&mut self, changes: &'c [FileChange]) -> Result<Vec<&'c FileChange>> {
         let released = |change: &'c FileChange| match &change.action {
-            FileAction::Remove { file, .. } if !self.load.holds.has(change.group) => {
+            FileAction::Remove { file, .. } if !self.load.deferrals.has(change.group) => {
                 let lost = match enclosing(&self.reached, &change.key) {
                     None => enclosing(&self.before, &change.key).map_or(change.key.as_str(), |(tree, _)| tree),
                     Some((true, _)) => &change.key,
@@ -77,8 +78,8 @@ impl<'a> Sparing<'a> {
     async fn may_be_kept(&self, key: &str) -> bool {
         let Some((pair, uri)) = self.load.source.zip(self.back.at_standby(key)) else { return true };
         let is_there = match key.ends_with('/') {
-            true => pair.primary.storage.list(&uri).try_any(async |entry| !entry.is_directory()).await,
-            false => pair.primary.storage.stat(&uri).await.map(|meta| meta.is_some()),
+            true => pair.primary.home.storage.list(&uri).try_any(async |entry| !entry.is_directory()).await,
+            false => pair.primary.home.storage.stat(&uri).await.map(|meta| meta.is_some()),
         };
         is_there.unwrap_or(true)
     }
@@ -93,10 +94,10 @@ impl Load<'_> {
             change.next.totals.files > change.changes.files_copied + change.changes.files_moved
                 && change.next.trees.iter().any(|tree| !known.contains(tree))
         };
-        let trees = || self.unheld().filter(adopts).flat_map(|change| &change.next.trees);
+        let trees = || self.undeferred().filter(adopts).flat_map(|change| &change.next.trees);
         let new: BTreeMap<_, _> = trees().filter(|tree| !known.contains(tree)).map(|t| (t.key.clone(), t)).collect();
         let (standby, mut samples) = (&self.target.standby, Vec::new());
-        let locations = Locations::new(self.target.policy.peer(standby.name()), &standby.config, true, trees());
+        let locations = Locations::new(self.target.policy.peer(standby.name()), &standby.home.config, true, trees());
         for batch in (0..self.manifest.file_batches).filter(|_| !new.is_empty()) {
             // A policy lets go of a whole tree at once, so one file tells for its neighbours.
             let mut first = BTreeMap::<&str, (_, Uri)>::new();
@@ -117,11 +118,11 @@ impl Load<'_> {
         }
         let clearing = neighbours::being_cleared(self.target).await?;
         let checked = each(self.target.policy.parallelism, samples, async |(group, file)| {
-            let meta = self.holds.absorb(group, None, standby.storage.stat(&file).await)?;
+            let meta = self.deferrals.absorb(group, None, standby.home.storage.stat(&file).await)?;
             if clearing.has(&file) || meta.is_some_and(|meta| meta.is_none()) {
                 let problem =
                     format!("{file} is being removed from the standby, perhaps by another policy; it is copied again");
-                self.holds.add(Hold::new(group, None, Kind::Changed.because(problem)));
+                self.deferrals.add(Deferral::new(group, None, Kind::Changed.because(problem)));
             }
             Ok(())
         });

@@ -3,7 +3,7 @@
 use super::listing::{Listed, TreeToList, plain};
 use crate::digest::number;
 use crate::fault::Result;
-use crate::replication::acid::{Directory, Part, View};
+use crate::replication::formats::acid::{Directory, Part, View};
 use crate::storage::Entry;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
@@ -159,7 +159,7 @@ fn attempt(file: &str) -> Option<(&str, u32)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::metastore::transactions::ValidIds;
+    use crate::catalog::transactions::ValidIds;
     use crate::storage::{FileMeta, Uri};
 
     fn keys(paths: &[&str], replicated: Option<i64>, for_hive_3: bool) -> Vec<String> {

@@ -5,9 +5,8 @@ use super::item::Item;
 use super::narrowing::Brief;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::read::{self, Found};
-use crate::replication::inventory::{Class, Known};
+use crate::replication::inventory::{Class, InventoryEntry};
 use crate::replication::pair::{Pair, database_missing};
-use crate::replication::server_settings::filters;
 use crate::site::Site;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,7 +25,7 @@ pub struct Catalog {
 }
 
 /// `events` is the range of the primary's log since the inventory.
-pub async fn read(pair: &Pair, brief: &Brief, known: &[Known], events: Option<(i64, i64)>) -> Result<Catalog> {
+pub async fn read(pair: &Pair, brief: &Brief, known: &[InventoryEntry], events: Option<(i64, i64)>) -> Result<Catalog> {
     let (primary, standby) = (&pair.primary, &pair.standby);
     let name = [standby.database().to_owned()];
     let (source, present) = futures::try_join!(
@@ -84,10 +83,10 @@ async fn hold_hidden(pair: &Pair, items: &mut [Item], listed: &[String]) -> Resu
     let unlisted = items.iter().filter(|item| item.known.is_some() && scope.contains(item.name()));
     let unlisted: Vec<_> =
         unlisted.map(|item| item.name().to_owned()).filter(|name| listed.binary_search(name).is_err()).collect();
-    if unlisted.is_empty() || !filters(&primary.metastore).await {
+    if unlisted.is_empty() || primary.catalog.filtering().await.is_none() {
         return Ok(());
     }
-    let hidden = primary.metastore.tables(primary.database(), &unlisted).await?;
+    let hidden = primary.catalog.tables(primary.database(), &unlisted).await?;
     for item in items.iter_mut().filter(|item| hidden.contains_key(item.name())) {
         item.fault = Some(Kind::Refused.because(format!(
             "site {}: the metastore's filter hides it; give Requeen's user the right to select from it",
@@ -99,8 +98,8 @@ async fn hold_hidden(pair: &Pair, items: &mut [Item], listed: &[String]) -> Resu
 
 async fn names(site: &Site, class: Class) -> Result<Vec<String>> {
     let mut names = match class {
-        Class::Function => site.metastore.function_names(site.database()).await,
-        _ => site.metastore.table_names(site.database()).await,
+        Class::Function => site.catalog.function_names(site.database()).await,
+        _ => site.catalog.table_names(site.database()).await,
     }
     .essential()?;
     names.sort();
@@ -132,20 +131,20 @@ async fn steady_objects(
 /// The inventory's name of each table that it knows, by its name now.
 async fn identify(
     primary: &Site,
-    known: &[&Known],
+    known: &[&InventoryEntry],
     source: &Objects,
     events: Option<(i64, i64)>,
 ) -> Result<BTreeMap<String, String>> {
     let old: Vec<Named> = known.iter().map(|known| (known.name.as_str(), known.primary.identity)).collect();
     let readable = || source.iter().filter_map(|(name, found)| Some((name, found.as_ref().ok()?)));
     let live: Vec<Named> = readable().map(|(name, found)| (name.as_str(), found.identity)).collect();
-    let changed = |known: &&Known| match source.get(&known.name) {
+    let changed = |known: &&InventoryEntry| match source.get(&known.name) {
         Some(Ok(found)) => found.sighting() != known.primary,
         _ => true,
     };
     let events = match events {
         Some((after, until)) if known.iter().any(|known| known.primary.identity.id.is_none() && changed(known)) => {
-            primary.metastore.name_events(primary.database(), after, until).await?
+            primary.catalog.events().name_events(primary.database(), after, until).await?
         }
         _ => None,
     };
@@ -158,12 +157,13 @@ impl Catalog {
         &mut self,
         pair: &Pair,
         class: Class,
-        known: &[&Known],
+        known: &[&InventoryEntry],
         source: Objects,
         mut present: Objects,
         origins: BTreeMap<String, String>,
     ) {
-        let mut known: BTreeMap<&str, &Known> = known.iter().map(|known| (known.name.as_str(), *known)).collect();
+        let mut known: BTreeMap<&str, &InventoryEntry> =
+            known.iter().map(|known| (known.name.as_str(), *known)).collect();
         let spoken_for: BTreeSet<&String> = origins.values().collect();
         let wanted: BTreeSet<String> = source.keys().cloned().collect();
         for (name, found) in source {
@@ -194,7 +194,7 @@ impl Catalog {
 }
 
 impl Item {
-    fn find(&mut self, name: &str, known: Option<&Known>, present: &mut Objects) {
+    fn find(&mut self, name: &str, known: Option<&InventoryEntry>, present: &mut Objects) {
         self.known = known.cloned();
         self.change.known = known.map(|known| known.name.clone());
         let Some(found) = present.remove(name) else { return };

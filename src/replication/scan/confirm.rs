@@ -2,22 +2,22 @@
 
 use super::Context;
 use super::item::Item;
+use crate::catalog::objects::{Stored, Table};
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::{Stored, Table};
 use crate::replication::definition::read::identity;
-use crate::replication::holds::{Hold, Holds};
+use crate::replication::dump::deferrals::{Deferral, Deferrals};
 use crate::replication::inventory::Class;
-use crate::replication::locations::Place;
 use crate::replication::pair::database_missing;
+use crate::site::locations::Place;
 
 /// A table that was moved, dropped or replaced while it was listed would be loaded with the wrong files.
-pub async fn tables_stood_still(context: &Context<'_>, changed: &[&Item], holds: &Holds) -> Result<()> {
+pub async fn tables_stood_still(context: &Context<'_>, changed: &[&Item], deferrals: &Deferrals) -> Result<()> {
     let (primary, scope) = (&context.pair.primary, &context.pair.policy.scope);
     let tables = || changed.iter().filter(|item| item.class() == Class::Table && scope.contains(item.name()));
     let names: Vec<String> = tables().map(|item| item.name().to_owned()).collect();
-    let now = primary.metastore.tables(primary.database(), &names).await?;
+    let now = primary.catalog.tables(primary.database(), &names).await?;
     // A metastore lists no tables, and reports no error, for a database that is gone.
-    if !changed.is_empty() && primary.metastore.database(primary.database()).await.essential()?.is_none() {
+    if !changed.is_empty() && primary.catalog.database(primary.database()).await.essential()?.is_none() {
         return Err(database_missing(primary));
     }
     for item in tables() {
@@ -39,13 +39,13 @@ pub async fn tables_stood_still(context: &Context<'_>, changed: &[&Item], holds:
             (None, Some(Ok(_))) if context.translator.names.contains(item.name()) => continue,
             _ => Kind::Changed.because("it was renamed, moved or dropped during the scan"),
         };
-        holds.add(Hold::new(item.change.group, Some(&item.change.label()), fault));
+        deferrals.add(Deferral::new(item.change.group, Some(&item.change.label()), fault));
     }
     Ok(())
 }
 
 /// A file system that is not mounted looks like tables that lost all their files.
-pub async fn roots_are_there(context: &Context<'_>, changed: &[&Item], holds: &Holds) -> Result<()> {
+pub async fn roots_are_there(context: &Context<'_>, changed: &[&Item], deferrals: &Deferrals) -> Result<()> {
     let primary = &context.pair.primary;
     let emptied =
         |item: &&&Item| item.change.next.totals.files == 0 && item.known.as_ref().is_some_and(|k| k.totals.files > 0);
@@ -53,15 +53,19 @@ pub async fn roots_are_there(context: &Context<'_>, changed: &[&Item], holds: &H
         let reached = |root: &&crate::site::Root| {
             item.places.iter().any(|place| place.primary.below(&root.uri).is_some_and(|below| !below.is_empty()))
         };
-        for root in primary.config.roots.iter().filter(|root| !root.uri.scheme.is_object_store()).filter(reached) {
-            if primary.storage.at(&root.uri)?.subdirectories(&root.uri).await?.is_empty() {
+        for root in primary.home.config.roots.iter().filter(|root| !root.uri.scheme.is_object_store()).filter(reached) {
+            if primary.home.storage.at(&root.uri)?.subdirectories(&root.uri).await?.is_empty() {
                 let problem = format!(
                     "site {}: {} ({}) is missing or empty; check that it is mounted",
                     primary.name(),
                     root.field,
                     root.uri
                 );
-                holds.add(Hold::new(item.change.group, Some(&item.change.label()), Kind::Refused.because(problem)));
+                deferrals.add(Deferral::new(
+                    item.change.group,
+                    Some(&item.change.label()),
+                    Kind::Refused.because(problem),
+                ));
             }
         }
     }
@@ -69,7 +73,7 @@ pub async fn roots_are_there(context: &Context<'_>, changed: &[&Item], holds: &H
 }
 
 /// A function is of no use without its JARs, and the standby may have the last copy.
-pub async fn resources_are_there(context: &Context<'_>, items: &[&Item], holds: &Holds) -> Result<()> {
+pub async fn resources_are_there(context: &Context<'_>, items: &[&Item], deferrals: &Deferrals) -> Result<()> {
     let primary = &context.pair.primary;
     let lacks =
         |item: &&&Item| item.class() == Class::Function && item.change.next.totals.files < item.places.len() as u64;
@@ -81,8 +85,8 @@ pub async fn resources_are_there(context: &Context<'_>, items: &[&Item], holds: 
                     primary.name()
                 ))
             };
-            let found = primary.storage.stat(uri).await.and_then(|meta| meta.ok_or_else(missing));
-            holds.absorb(item.change.group, Some(&item.change.label()), found)?;
+            let found = primary.home.storage.stat(uri).await.and_then(|meta| meta.ok_or_else(missing));
+            deferrals.absorb(item.change.group, Some(&item.change.label()), found)?;
         }
     }
     Ok(())

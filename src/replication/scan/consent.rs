@@ -5,7 +5,7 @@ use super::results::Scan;
 use crate::api::replication_state::Approval;
 use crate::digest::digest;
 use crate::replication::dump::Action;
-use crate::replication::inventory::{Class, Known, Totals};
+use crate::replication::inventory::{Class, InventoryEntry, Totals};
 use crate::replication::policy::{DeleteLimits, Policy};
 use crate::site::DumpNumber;
 
@@ -29,7 +29,8 @@ impl Scan {
         let stays = |item: &&Item| item.change.action != Action::Drop;
         concerns.extend(self.changed().filter(stays).filter_map(|item| lost_partitions(item, limits)));
         if policy.copies_files {
-            concerns.extend(lost_files(&self.unheld().chain(&self.others).filter(stays).collect::<Vec<_>>(), limits));
+            concerns
+                .extend(lost_files(&self.undeferred().chain(&self.others).filter(stays).collect::<Vec<_>>(), limits));
         }
         for item in self.changed() {
             concerns.extend(item.foreign.summary().map(|summary| {
@@ -50,8 +51,9 @@ impl Scan {
     }
 
     fn dropped_tables(&self, limits: DeleteLimits) -> Option<Concern> {
-        let known =
-            || self.unheld().chain(&self.others).filter(|item| item.class() == Class::Table && item.known.is_some());
+        let known = || {
+            self.undeferred().chain(&self.others).filter(|item| item.class() == Class::Table && item.known.is_some())
+        };
         let dropped: Vec<_> = known().filter(|item| item.change.action == Action::Drop).map(Item::name).collect();
         let (count, all, first) = (dropped.len() as u64, known().count() as u64, dropped.first()?);
         is_mass(count, all, limits.tables, TABLES)
@@ -60,7 +62,7 @@ impl Scan {
 }
 
 fn before(item: &Item) -> Totals {
-    item.known.as_ref().map(Known::most_held).unwrap_or_default()
+    item.known.as_ref().map(InventoryEntry::most_held).unwrap_or_default()
 }
 
 fn concern(item: &Item, told: String) -> Concern {

@@ -3,18 +3,20 @@
 use super::item::Item;
 use super::{Context, globs, open_files, partitions, surveys};
 use crate::api::replication_state::OPEN_WRITER;
+use crate::catalog::CONNECTIONS;
+use crate::catalog::objects::{Table, TableKind};
 use crate::fault::{Outcomes, Result};
-use crate::metastore::CONNECTIONS;
-use crate::metastore::objects::{Table, TableKind};
-use crate::replication::acid::{self, Directory};
 use crate::replication::definition::materialized::depths;
+use crate::replication::definition::migration;
+use crate::replication::definition::migration::Ownership;
 use crate::replication::definition::{Definition, Reach, Subject, check_supported, respell};
 use crate::replication::dump::Action;
 use crate::replication::formats::TableFormat;
+use crate::replication::formats::acid;
+use crate::replication::formats::acid::Directory;
 use crate::replication::inventory::Class;
-use crate::replication::locations::{Locations, Place, Shape};
-use crate::replication::migration::{self, Ownership};
 use crate::site::WAREHOUSE;
+use crate::site::locations::{Locations, Place, Shape};
 use crate::tasks::each;
 use futures::TryStreamExt;
 use std::collections::{BTreeMap, BTreeSet};
@@ -94,7 +96,7 @@ async fn compare(context: &Context<'_>, item: &mut Item, reach: &mut Reach) -> R
     };
     let table = source.definition.table();
     if let Some(table) = table {
-        pair.primary.metastore.hive.check_source(table)?;
+        (pair.primary.catalog.dialect().check_source)(table)?;
         check_supported(table, pair.policy.copies_files, &pair.policy.trust)?;
     }
     item.change.next.primary = source.sighting();
@@ -113,7 +115,7 @@ async fn compare(context: &Context<'_>, item: &mut Item, reach: &mut Reach) -> R
     if let Some(table) = table.filter(|table| pair.policy.copies_files && TableFormat::of(table).is_some()) {
         surveys::take(context, item, table, reach).await?;
     }
-    item.decide(&migration::apply(&wanted, item.change.next.ownership.as_ref()), pair.standby.metastore.hive)?;
+    item.decide(&migration::apply(&wanted, item.change.next.ownership.as_ref()), &pair.standby.catalog.dialect())?;
     item.change.wanted = Some(wanted);
     let part = context.brief.part(item).filter(|part| item.allows(part, reach.own()));
     partitions::compare(context, item, part, reach).await
@@ -124,8 +126,12 @@ fn keep_locations(context: &Context<'_>, wanted: &mut Definition, source: &Defin
     match (&mut wanted.subject, &source.subject, &present.subject) {
         (Subject::Database(wanted), Subject::Database(source), Subject::Database(present)) => {
             let pair = context.pair;
-            let outward =
-                Locations::new(&pair.standby.config, &pair.primary.config, pair.policy.copies_files, [].iter());
+            let outward = Locations::new(
+                &pair.standby.home.config,
+                &pair.primary.home.config,
+                pair.policy.copies_files,
+                [].iter(),
+            );
             respell::keep_directories(wanted, source, present, &outward);
         }
         (wanted, _, present) => respell::keep_spellings(wanted, present),
@@ -135,7 +141,7 @@ fn keep_locations(context: &Context<'_>, wanted: &mut Definition, source: &Defin
 /// The places of an Iceberg or Delta table are never taken for patterns.
 async fn check_globs(context: &Context<'_>, item: &Item) -> Result<()> {
     for place in item.places.iter().filter(|_| context.pair.policy.copies_files && item.reached.is_none()) {
-        globs::check(&context.pair.primary.storage, place).await?;
+        globs::check(&context.pair.primary.home.storage, place).await?;
     }
     Ok(())
 }
@@ -144,12 +150,12 @@ async fn record_owner(context: &Context<'_>, item: &mut Item, place: &Place) -> 
     let Some(rule) = context.migration else { return Ok(()) };
     let primary = &context.pair.primary;
     if item.change.next.kind == Some(TableKind::Managed) {
-        let owner = primary.storage.at(&place.primary)?.owner(&place.primary).await.found()?;
+        let owner = primary.home.storage.at(&place.primary)?.owner(&place.primary).await.found()?;
         let recorded = || item.history()?.ownership.as_ref()?.location_owner.clone();
         item.change.next.ownership = Some(Ownership {
             location_owner: owner.unwrap_or_else(recorded),
             migration_owner: rule.owner.clone(),
-            in_warehouse: primary.config.root(WAREHOUSE).is_some_and(|root| place.primary.below(root).is_some()),
+            in_warehouse: primary.home.config.root(WAREHOUSE).is_some_and(|root| place.primary.below(root).is_some()),
         });
     }
     item.change.next.trees = vec![place.tree.clone()];
@@ -161,7 +167,7 @@ async fn cut(context: &Context<'_>, item: &mut Item, place: &Place) -> Result<()
     let Some(view) = &mut item.views[0] else { return Ok(()) };
     let Some(open) = view.ids.open.first().copied() else { return Ok(()) };
     let mut wide: Vec<Directory> = Vec::new();
-    let mut entries = context.pair.primary.storage.list(&place.primary);
+    let mut entries = context.pair.primary.home.storage.list(&place.primary);
     while let Some(entry) = entries.try_next().await? {
         let directory = entry.path.split('/').find_map(Directory::parse);
         wide.extend(directory.filter(|found| found.is_wide_and_uncompacted() && !wide.contains(found)));

@@ -5,6 +5,7 @@ use super::borrowed::may_be_anothers;
 use super::file_pairs::{LiveFile, merge};
 use super::file_roles::{Role, Roles};
 use super::file_rules::{Sides, Step, prunable};
+use super::focus::Part;
 use super::item::Item;
 use super::listing::{Listed, list};
 use super::losses::Losses;
@@ -15,16 +16,16 @@ use super::witness::Witness;
 use super::{Context, Purpose, properties, surveys};
 use crate::digest::digest;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::replication::acid::Directory;
+use crate::replication::dump::deferrals::{Deferral, Deferrals, Group};
 use crate::replication::dump::{
     Action, Batch, DumpDirectory, FileAction, FileAmendment, FileChange, FileCopy, IN_PLACE, Present, Weight,
 };
-use crate::replication::focus::Part;
+use crate::replication::formats::acid::Directory;
 use crate::replication::formats::{Content, Rewritten};
-use crate::replication::holds::{Group, Hold, Holds};
 use crate::replication::inventory::{Join, Live, Lookup, Row, Shard, Totals};
-use crate::replication::locations::enclosing;
-use crate::replication::neighbours::{self, Places};
+use crate::replication::load::neighbours;
+use crate::replication::load::neighbours::Places;
+use crate::site::locations::enclosing;
 use crate::storage::copier::Source;
 use crate::storage::{Existing, FileMeta, Uri};
 use crate::tasks::{each, spawn};
@@ -91,7 +92,7 @@ struct Walk<'a> {
     items: &'a mut [Item],
     trees: &'a Trees,
     roles: &'a Roles,
-    holds: &'a Holds,
+    deferrals: &'a Deferrals,
     twins: Lookup<'a>,
     /// The last empty directory that the primary has.
     kept: String,
@@ -110,25 +111,25 @@ pub async fn compare(
     context: &Context<'_>,
     items: &mut [Item],
     shards: &[Shard],
-    holds: &Holds,
+    deferrals: &Deferrals,
     witness: Option<Arc<Witness>>,
 ) -> Result<FileWork> {
     let (pair, trees, roles) = (context.pair, Trees::new(items), Roles::new(items));
     let compacting = Compacting::default();
-    let [mut source, present] = trees.to_list(items, holds, context.has_hive_3(), &compacting);
+    let [mut source, present] = trees.to_list(items, deferrals, context.has_unmarked_compactions(), &compacting);
     source.iter_mut().for_each(|tree| tree.witness.clone_from(&witness));
     let width = TREES_AHEAD.min(pair.policy.parallelism);
     let mut totals = vec![(Totals::default(), 0u64); items.len()];
     let live = merge(
-        properties::with_revisions(context, list(&pair.primary.storage, source, holds, width), holds),
-        list(&pair.standby.storage, present, holds, width),
+        properties::with_revisions(context, list(&pair.primary.home.storage, source, deferrals, width), deferrals),
+        list(&pair.standby.home.storage, present, deferrals, width),
         context.checksum(),
     );
     let live = live.try_filter_map(|live| std::future::ready(Ok(roles.sift(&trees, live))));
     let side_files = SideFiles::new(items);
     let live = live.inspect_ok(|live| {
         let Some(file) = live.file() else { return };
-        side_files.check(&trees, file, holds);
+        side_files.check(&trees, file, deferrals);
         pair.progress.update(|status| status.files_done += 1);
         for reader in trees.readers(&file.key) {
             let (totals, content) = &mut totals[reader];
@@ -143,18 +144,18 @@ pub async fn compare(
         items,
         trees: &trees,
         roles: &roles,
-        holds,
+        deferrals,
         twins: Lookup::new(&context.shards, shards),
         kept: String::new(),
         losses: Losses::default(),
         neighbours: None,
-        spares_strays: holds.any_passing(),
+        spares_strays: deferrals.any_passing(),
         batch: Vec::new(),
         batch_bytes: 0,
         saves: FuturesUnordered::new(),
         work: FileWork::default(),
     };
-    for (owner, place, top) in properties::directories(context, walk.items, holds).await? {
+    for (owner, place, top) in properties::directories(context, walk.items, deferrals).await? {
         context.note(&mut walk.items[owner], Part::whole);
         walk.push(owner, place.tree.key, IN_PLACE, FileAction::Mirror(top)).await?;
     }
@@ -172,11 +173,11 @@ pub async fn compare(
     walk.saves.try_collect::<()>().await?;
     let (mut work, losses) = (walk.work, walk.losses);
     work.staged.extend(losses.staged());
-    surveys::hold_broken(context, items, roles.missing(), holds).await?;
-    witness.iter().for_each(|witness| witness.check_files(items, &trees, holds));
-    losses.hold_compacting(&compacting, items, holds);
+    surveys::hold_broken(context, items, roles.missing(), deferrals).await?;
+    witness.iter().for_each(|witness| witness.check_files(items, &trees, deferrals));
+    losses.hold_compacting(&compacting, items, deferrals);
     if context.brief.is_partial() {
-        losses.hold_shrunk(items, holds);
+        losses.hold_shrunk(items, deferrals);
     }
     for (item, (totals, content)) in items.iter_mut().zip(totals).filter(|(item, _)| item.listed.is_none()) {
         item.content = item.content.wrapping_add(content);
@@ -204,7 +205,7 @@ impl<'a> Walk<'a> {
         let found = self.trees.owner(&key);
         // What no object reaches is left from a table that was never created, and counts for the database.
         let (owner, below) = found.unwrap_or((0, ""));
-        if self.holds.has(self.items[owner].change.group) || (found.is_none() && self.spares_strays) {
+        if self.deferrals.has(self.items[owner].change.group) || (found.is_none() && self.spares_strays) {
             return None;
         }
         let (unit, role) = (self.trees.unit(&key), self.roles.of(self.trees, &key));
@@ -234,13 +235,13 @@ impl<'a> Walk<'a> {
         let cases = each(this.context.pair.policy.parallelism, cases, |mut case| async move {
             if let (Step::Compare, Some(source), Some(present)) = (case.step, &case.source, &case.present) {
                 let same = this.same_content(source, present, case.role.rewritten()).await;
-                let same = this.holds.absorb(source.tree.group, Some(&source.tree.culprit), same)?;
+                let same = this.deferrals.absorb(source.tree.group, Some(&source.tree.culprit), same)?;
                 case.step = if same == Some(true) { Step::Keep } else { Step::Copy };
             }
             if let (Step::Keep, Some(files @ [source, _])) = (case.step, case.files()) {
                 let step = properties::judge(this.context, files, case.sides(), case.role.likeness()).await;
                 case.step =
-                    this.holds.absorb(source.tree.group, Some(&source.tree.culprit), step)?.unwrap_or(Step::Keep);
+                    this.deferrals.absorb(source.tree.group, Some(&source.tree.culprit), step)?.unwrap_or(Step::Keep);
             }
             Ok(case)
         });
@@ -291,11 +292,11 @@ impl<'a> Walk<'a> {
     async fn same_content(&self, source: &Listed, present: &Listed, rewritten: Option<&Rewritten>) -> Result<bool> {
         let (pair, from, to) = (self.context.pair, source.uri(), present.uri());
         if let Some(rewritten) = rewritten {
-            let bytes = pair.standby.storage.at(&to)?.read(&to, &present.stamp.meta, 0..rewritten.size).await?;
+            let bytes = pair.standby.home.storage.at(&to)?.read(&to, &present.stamp.meta, 0..rewritten.size).await?;
             return Ok(digest(bytes) == rewritten.digest);
         }
-        let primary = Source { storage: &pair.primary.storage, uri: &from, meta: &source.stamp.meta };
-        let standby = Source { storage: &pair.standby.storage, uri: &to, meta: &present.stamp.meta };
+        let primary = Source { storage: &pair.primary.home.storage, uri: &from, meta: &source.stamp.meta };
+        let standby = Source { storage: &pair.standby.home.storage, uri: &to, meta: &present.stamp.meta };
         if !self.context.checksum() && primary.has_digest_of(standby) {
             return Ok(true);
         }
@@ -318,7 +319,7 @@ impl<'a> Walk<'a> {
                     Some(None) => {
                         let (item, lost) = (&mut self.items[case.owner], format!("the standby's {to} has changed"));
                         item.lost_rewritten = true;
-                        self.holds.add(Hold::new(item.change.group, None, Kind::Changed.because(lost)));
+                        self.deferrals.add(Deferral::new(item.change.group, None, Kind::Changed.because(lost)));
                         return Ok(None);
                     }
                 };
@@ -355,7 +356,7 @@ impl<'a> Walk<'a> {
             (Content::Held(bytes), Some(staging)) => (bytes.clone(), staging.join(digest(&case.key))),
             (Content::Held(_), None) => return Ok(None),
         };
-        let meta = self.context.pair.standby.storage.at(&file)?.put(&file, bytes, Existing::Replace).await;
+        let meta = self.context.pair.standby.home.storage.at(&file)?.put(&file, bytes, Existing::Replace).await;
         Ok(Some((file, meta.essential()?)))
     }
 

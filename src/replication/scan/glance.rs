@@ -4,15 +4,15 @@
 
 use super::listing::{TreeToList, one_tree};
 use super::prints::{Print, Prints, Sameness};
+use crate::catalog::CONNECTIONS;
+use crate::catalog::objects::{Table, TableKind};
 use crate::fault::{Fault, Outcomes, Result};
-use crate::metastore::CONNECTIONS;
-use crate::metastore::objects::{Table, TableKind};
 use crate::replication::definition::check_supported;
 use crate::replication::definition::read::identity;
 use crate::replication::formats::TableFormat;
-use crate::replication::inventory::{Class, Identity, Known};
-use crate::replication::locations::{Locations, Place, Shape, enclosing};
+use crate::replication::inventory::{Class, Identity, InventoryEntry};
 use crate::replication::pair::Pair;
+use crate::site::locations::{Locations, Place, Shape, enclosing};
 use crate::storage::Uri;
 use crate::tasks::{each, spawn};
 use futures::TryStreamExt;
@@ -65,16 +65,21 @@ impl Sight {
 
 impl Glance {
     /// Of every table in scope. `known` is the inventory, which has the places of partitions that lie elsewhere.
-    pub async fn take(pair: &Pair, as_of: AsOf, known: &[Known]) -> Result<Self> {
+    pub async fn take(pair: &Pair, as_of: AsOf, known: &[InventoryEntry]) -> Result<Self> {
         let (primary, standby, policy) = (&pair.primary, &pair.standby, &pair.policy);
-        let mut names = primary.metastore.table_names(primary.database()).await.essential()?;
+        let mut names = primary.catalog.table_names(primary.database()).await.essential()?;
         names.retain(|name| policy.scope.contains(name));
         // The scan holds a table that cannot be read. One that it can read after all has no print, and is listed late.
         let tables: Vec<Table> =
-            primary.metastore.tables(primary.database(), &names).await?.into_values().flatten().collect();
+            primary.catalog.tables(primary.database(), &names).await?.into_values().flatten().collect();
 
         let [there, back] = [(primary, standby), (standby, primary)].map(|(from, to)| {
-            Locations::new(&from.config, &to.config, policy.copies_files, known.iter().flat_map(|known| &known.trees))
+            Locations::new(
+                &from.home.config,
+                &to.home.config,
+                policy.copies_files,
+                known.iter().flat_map(|known| &known.trees),
+            )
         });
         let known: BTreeMap<_, _> = known
             .iter()
@@ -96,7 +101,7 @@ impl Glance {
         let mut glance = Self { as_of, ..Self::default() };
         let seen = each(CONNECTIONS, &tables, async |table| {
             let names = match table.is_partitioned() {
-                true => primary.metastore.partition_names(primary.database(), table.name()).await.isolate()?,
+                true => primary.catalog.partition_names(primary.database(), table.name()).await.isolate()?,
                 false => Ok(Vec::new()),
             };
             let seen = SeenTable { identity: identity(table), partitions: names.map(|names| Print::of(&names)) };
@@ -117,7 +122,7 @@ impl Glance {
         sights.sort_by(|first, second| first.key.cmp(&second.key));
         sights.retain(|sight| !self.covers(sight) && self.trees.insert(sight.key.clone(), None).is_none());
         let listed = each(pair.policy.parallelism, sights, |Sight { key, uri, sameness }| {
-            let entries = one_tree(pair.primary.storage.clone(), Arc::new(TreeToList::bare(key.clone(), uri)));
+            let entries = one_tree(pair.primary.home.storage.clone(), Arc::new(TreeToList::bare(key.clone(), uri)));
             let prints = entries.try_fold(Prints::default(), move |mut prints, listed| {
                 prints.add(&listed.key, &listed.stamp.meta, sameness);
                 std::future::ready(Ok(prints))

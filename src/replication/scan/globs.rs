@@ -2,7 +2,7 @@
 
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::PROTECT_OTHERWISE;
-use crate::replication::locations::Place;
+use crate::site::locations::Place;
 use crate::storage::{Storage, Uri};
 use futures::TryStreamExt;
 use regex::Regex;
@@ -83,7 +83,7 @@ pub async fn check(storage: &Storage, place: &Place) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replication::locations::Tree;
+    use crate::site::locations::Tree;
     use crate::testing::scratch_storage;
 
     #[tokio::test]

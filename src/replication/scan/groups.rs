@@ -3,8 +3,8 @@
 use super::item::Item;
 use crate::fault::Kind;
 use crate::replication::dump::Action;
-use crate::replication::holds::Group;
-use crate::replication::locations::{Place, contains};
+use crate::replication::dump::deferrals::Group;
+use crate::site::locations::{Place, contains};
 use std::collections::BTreeMap;
 
 /// Refuses an object whose files cannot lie beside another's. The one that is replicated already keeps its place.
@@ -116,8 +116,8 @@ impl Sets {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replication::inventory::{Class, Known};
-    use crate::replication::locations::Tree;
+    use crate::replication::inventory::{Class, InventoryEntry};
+    use crate::site::locations::Tree;
     use crate::storage::Uri;
 
     fn table(name: &str, bucket: &str, path: &str) -> Item {
@@ -150,7 +150,8 @@ mod tests {
     #[test]
     fn of_two_sources_for_one_place_the_newcomer_is_refused_alone() {
         let mut items = [table("new", "one", "t"), table("old", "two", "t")];
-        items[1].known = Some(Known { trees: vec![items[1].places[0].tree.clone()], ..Known::default() });
+        items[1].known =
+            Some(InventoryEntry { trees: vec![items[1].places[0].tree.clone()], ..InventoryEntry::default() });
         refuse_conflicts(&mut items);
         assert_eq!(items.each_ref().map(|item| item.fault.is_some()), [true, false]);
         assert_eq!(groups(&mut items), [0, 1]);

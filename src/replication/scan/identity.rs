@@ -2,7 +2,7 @@
 //!
 //! A wrong answer costs a copy or a rename, never data: definitions and files are compared whatever it says.
 
-use crate::metastore::events::NameEvent;
+use crate::catalog::events::NameEvent;
 use crate::replication::inventory::Identity;
 use std::collections::BTreeMap;
 

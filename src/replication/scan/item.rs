@@ -1,15 +1,15 @@
 //! One object, as the primary, the standby and the inventory have it, and what the scan learns about it.
 
+use super::focus::Part;
+use crate::catalog::objects::{Table, TableKind};
 use crate::digest::number;
 use crate::fault::Fault;
-use crate::metastore::objects::{Table, TableKind};
-use crate::replication::acid::View;
 use crate::replication::definition::read::Found;
 use crate::replication::dump::{Action, ObjectChange};
-use crate::replication::focus::Part;
 use crate::replication::formats::Reached;
-use crate::replication::inventory::{Class, Known};
-use crate::replication::locations::Place;
+use crate::replication::formats::acid::View;
+use crate::replication::inventory::{Class, InventoryEntry};
+use crate::site::locations::Place;
 use crate::storage::Uri;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub struct Item {
     pub source: Option<Found>,
     pub present: Option<Found>,
-    pub known: Option<Known>,
+    pub known: Option<InventoryEntry>,
     /// The inventory's entry is for an earlier table of this name.
     pub successor: bool,
     /// It is a materialized view, and the standby drops a table that it reads.
@@ -61,7 +61,7 @@ pub struct Item {
 
 impl Item {
     pub fn new(class: Class, name: &str) -> Self {
-        let next = Known { class, name: name.to_owned(), ..Known::default() };
+        let next = InventoryEntry { class, name: name.to_owned(), ..InventoryEntry::default() };
         Self { change: ObjectChange { next, ..ObjectChange::default() }, ..Self::default() }
     }
 
@@ -86,7 +86,7 @@ impl Item {
     }
 
     /// Its inventory entry, unless that describes another table.
-    pub fn history(&self) -> Option<&Known> {
+    pub fn history(&self) -> Option<&InventoryEntry> {
         self.known.as_ref().filter(|_| !self.successor)
     }
 

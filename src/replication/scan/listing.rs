@@ -3,7 +3,7 @@
 use super::acid_listing::Reading;
 use super::witness::Witness;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::replication::holds::{Group, Holds};
+use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::replication::inventory::Stamp;
 use crate::storage::{Entry, Storage, Uri};
 use crate::tasks::ahead;
@@ -53,12 +53,12 @@ impl Listed {
 pub fn list(
     storage: &Storage,
     trees: Vec<TreeToList>,
-    holds: &Holds,
+    deferrals: &Deferrals,
     width: usize,
 ) -> BoxStream<'static, Result<Listed>> {
-    let (storage, holds) = (storage.clone(), holds.clone());
+    let (storage, deferrals) = (storage.clone(), deferrals.clone());
     let started = trees.into_iter().map(move |tree| {
-        let mut entries = guarded(&storage, Arc::new(tree), holds.clone()).fuse();
+        let mut entries = guarded(&storage, Arc::new(tree), deferrals.clone()).fuse();
         async move {
             let first: Vec<_> = entries.by_ref().take(FIRST_PAGE).try_collect().await?;
             Ok(stream::iter(first).map(Ok).chain(entries))
@@ -67,11 +67,11 @@ pub fn list(
     ahead(width, started).try_flatten().boxed()
 }
 
-fn guarded(storage: &Storage, tree: Arc<TreeToList>, holds: Holds) -> BoxStream<'static, Result<Listed>> {
+fn guarded(storage: &Storage, tree: Arc<TreeToList>, deferrals: Deferrals) -> BoxStream<'static, Result<Listed>> {
     let entries = one_tree(storage.clone(), tree.clone());
-    stream::try_unfold((entries, tree, holds), async |(mut entries, tree, holds)| {
-        let next = holds.absorb(tree.group, Some(&tree.culprit), entries.try_next().await)?;
-        Ok(next.flatten().map(|listed| (listed, (entries, tree, holds))))
+    stream::try_unfold((entries, tree, deferrals), async |(mut entries, tree, deferrals)| {
+        let next = deferrals.absorb(tree.group, Some(&tree.culprit), entries.try_next().await)?;
+        Ok(next.flatten().map(|listed| (listed, (entries, tree, deferrals))))
     })
     .boxed()
 }

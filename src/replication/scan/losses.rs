@@ -3,8 +3,8 @@
 use super::acid_listing::Compacting;
 use super::item::Item;
 use crate::fault::Kind;
-use crate::replication::acid::cleaned_early;
-use crate::replication::holds::{Hold, Holds};
+use crate::replication::dump::deferrals::{Deferral, Deferrals};
+use crate::replication::formats::acid::cleaned_early;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Units by their digests. Those that lose have an object that loses files there.
@@ -23,18 +23,18 @@ impl Losses {
     }
 
     /// The standby keeps its directories while the primary's listing may lack the only other ones with their rows.
-    pub fn hold_compacting(&self, compacting: &Compacting, items: &[Item], holds: &Holds) {
+    pub fn hold_compacting(&self, compacting: &Compacting, items: &[Item], deferrals: &Deferrals) {
         for change in compacting.units().iter().filter_map(|unit| Some(&items[*self.losing.get(unit)?].change)) {
-            holds.add(Hold::new(change.group, Some(&change.label()), cleaned_early()));
+            deferrals.add(Deferral::new(change.group, Some(&change.label()), cleaned_early()));
         }
     }
 
     /// For a scan of a part of the database, which cannot tell a file that moved from one that was deleted.
-    pub fn hold_shrunk(&self, items: &mut [Item], holds: &Holds) {
+    pub fn hold_shrunk(&self, items: &mut [Item], deferrals: &Deferrals) {
         for (_, index) in self.unexplained.iter().filter(|(unit, _)| !self.gaining.contains(unit)) {
             let (item, fault) = (&mut items[*index], Kind::Changed.because("it lost files, which may have moved"));
             item.awaits_scan = true;
-            holds.add(Hold::new(item.change.group, Some(&item.change.label()), fault));
+            deferrals.add(Deferral::new(item.change.group, Some(&item.change.label()), fault));
         }
     }
 }

@@ -10,6 +10,7 @@ mod file_pairs;
 mod file_roles;
 mod file_rules;
 mod files;
+pub mod focus;
 mod glance;
 mod globs;
 mod groups;
@@ -37,24 +38,23 @@ pub use prints::with_rows;
 pub use results::{Scan, Scouted};
 
 use super::definition::{Definition, Translator};
+use super::dump::deferrals::{Deferral, Deferrals};
 use super::dump::{Action, DumpDirectory};
-use super::focus::{Focus, Part};
-use super::holds::{Hold, Holds};
 use super::inventory::{Inventory, Salvage, ShardStore};
-use super::locations::Locations;
 use super::pair::Pair;
-use super::pin::pinned;
 use super::policy::Migration;
+use crate::catalog::constraints::Constraint;
+use crate::clock;
 use crate::fault::{Kind, Result};
-use crate::metastore::Hive;
-use crate::metastore::constraints::Constraint;
+use crate::site::locations::Locations;
+use crate::site::read_transaction::with_read_transaction;
 use crate::site::record::Position;
 use crate::storage::Uri;
 use crate::storage::format::Format;
 use files::FileWork;
+use focus::{Focus, Part};
 use glance::Glance;
 use item::Item;
-use jiff::Timestamp;
 use narrowing::Brief;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -115,7 +115,7 @@ impl Context<'_> {
     /// Where an object's rewritten files wait for the load.
     fn staging(&self, object: usize) -> Option<Uri> {
         let Purpose::Dump(directory) = self.purpose else { return None };
-        Some(self.pair.standby.layout.staging().join(format!("{}/rewritten-{object}", directory.number)))
+        Some(self.pair.standby.home.layout.staging().join(format!("{}/rewritten-{object}", directory.number)))
     }
 
     async fn save<T: Format>(&self, name: &str, content: &T) -> Result<()> {
@@ -135,8 +135,8 @@ impl Context<'_> {
         matches!(self.purpose, Purpose::Verify { checksum: true })
     }
 
-    fn has_hive_3(&self) -> bool {
-        self.translator.hives.contains(&Hive::V3)
+    fn has_unmarked_compactions(&self) -> bool {
+        self.translator.dialects.iter().any(|dialect| dialect.has_unmarked_compactions)
     }
 
     fn pointer(&self, present: &Definition) -> Option<String> {
@@ -172,16 +172,18 @@ async fn attempt(
     purpose: Purpose<'_>,
     brief: &Brief,
 ) -> Result<Result<Scan, Box<Brief>>> {
-    let (primary, standby, started) = (&pair.primary, &pair.standby, Timestamp::now());
+    let (primary, standby, started) = (&pair.primary, &pair.standby, clock::now());
     pair.progress.begin("Scanning", 0, 0, 0);
     let inventory = async {
         match purpose {
-            Purpose::Dump(_) | Purpose::Scout => Inventory::open(standby, position.inventory).await,
+            Purpose::Dump(_) | Purpose::Scout => Inventory::open(&standby.home, position.inventory).await,
             // These write nothing, so they cannot mend it first.
-            Purpose::Plan | Purpose::Verify { .. } => Ok(Salvage::of(standby, position.inventory).await?.inventory),
+            Purpose::Plan | Purpose::Verify { .. } => {
+                Ok(Salvage::of(&standby.home, position.inventory).await?.inventory)
+            }
         }
     };
-    let (event_id, inventory) = futures::try_join!(primary.metastore.last_event_id(), inventory)?;
+    let (event_id, inventory) = futures::try_join!(primary.catalog.events().last_event_id(), inventory)?;
     let glance = match (&brief.glance, &brief.focus, purpose) {
         (None, None, Purpose::Dump(_) | Purpose::Scout) => {
             Some(Glance::take(pair, (started, event_id), &inventory.objects).await?.into())
@@ -203,21 +205,22 @@ async fn attempt(
         inventory.objects.iter().filter(|known| !compared.contains(&(known.class, known.name.clone()))).collect();
     let trees = inventory.objects.iter().flat_map(|known| &known.trees);
     let translator = Translator {
-        locations: Locations::new(&primary.config, &standby.config, pair.policy.copies_files, trees).into(),
+        locations: Locations::new(&primary.home.config, &standby.home.config, pair.policy.copies_files, trees).into(),
         databases: [primary, standby].map(|site| site.database().to_owned()),
-        hives: [primary, standby].map(|site| site.metastore.hive),
+        dialects: [primary, standby].map(|site| site.catalog.dialect()),
         names,
         trust: pair.policy.trust.clone(),
     };
     let migration = pair.policy.migration.as_ref().filter(|_| pair.leaves_origin());
-    let (shards, surveys) = (ShardStore::at(standby), Semaphore::new(surveys::AT_ONCE));
+    let (shards, surveys) = (ShardStore::at(&standby.home), Semaphore::new(surveys::AT_ONCE));
     let context = &Context { pair, purpose, translator, migration, shards, surveys, brief, glance };
     for (number, item) in items.iter_mut().enumerate() {
         item.change.number = number;
     }
 
     pair.progress.begin("Scanning", items.len() as u64, 0, 0);
-    let (holds, needs_pin) = (Holds::default(), snapshot::is_needed(&items) && matches!(purpose, Purpose::Dump(_)));
+    let (deferrals, needs_pin) =
+        (Deferrals::default(), snapshot::is_needed(&items) && matches!(purpose, Purpose::Dump(_)));
     let comparison = async {
         snapshot::take(pair, &mut items).await?;
         examine::examine_all(context, &mut items).await?;
@@ -237,16 +240,16 @@ async fn attempt(
         groups::assign(&mut items);
         for item in &items {
             if let Some(fault) = item.fault.clone() {
-                holds.add(Hold::new(item.change.group, Some(&item.change.label()), fault));
+                deferrals.add(Deferral::new(item.change.group, Some(&item.change.label()), fault));
             }
         }
         if !pair.policy.copies_files {
             return Ok(Ok(FileWork::default()));
         }
         let witness = context.witness(&items).await?;
-        files::compare(context, &mut items, &inventory.files, &holds, witness).await.map(Ok)
+        files::compare(context, &mut items, &inventory.files, &deferrals, witness).await.map(Ok)
     };
-    let (files, pin) = match pinned(primary, needs_pin, comparison).await? {
+    let (files, pin) = match with_read_transaction(primary, needs_pin, comparison).await? {
         (Ok(files), pin) => (files, pin),
         (Err(wider), _) => return Ok(Err(wider)),
     };
@@ -254,14 +257,14 @@ async fn attempt(
         let pin = pin
             .clone()
             .map_err(|fault| Kind::Changed.because(format!("the cleaner may have run during the scan: {fault}")));
-        holds.absorb(item.change.group, Some(&item.change.label()), pin)?;
+        deferrals.absorb(item.change.group, Some(&item.change.label()), pin)?;
     }
 
     if brief.is_overtaken(&items) {
         return Ok(Err(Brief::default().into()));
     }
     let (started, event_id) = context.glance.as_ref().map_or((started, event_id), |glance| glance.as_of);
-    let mut scan = Scan::new(started, event_id, items, files, holds);
+    let mut scan = Scan::new(started, event_id, items, files, deferrals);
     scan.glance.clone_from(&context.glance);
     // A rewritten file that is made again may have another size, which the files above it have to record.
     let afresh = scan.to_survey_afresh();
@@ -272,9 +275,9 @@ async fn attempt(
         scan.limit_to(focus, &others);
     }
     let changed: Vec<_> = scan.changed().collect();
-    confirm::tables_stood_still(context, &changed, &scan.holds).await?;
-    confirm::resources_are_there(context, &scan.unheld().collect::<Vec<_>>(), &scan.holds).await?;
-    confirm::roots_are_there(context, &changed, &scan.holds).await?;
+    confirm::tables_stood_still(context, &changed, &scan.deferrals).await?;
+    confirm::resources_are_there(context, &scan.undeferred().collect::<Vec<_>>(), &scan.deferrals).await?;
+    confirm::roots_are_there(context, &changed, &scan.deferrals).await?;
     Ok(Ok(scan))
 }
 

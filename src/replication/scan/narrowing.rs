@@ -1,12 +1,12 @@
 //! What may be left out of a scan that has a focus, and what has to come in after all. Pure.
 
+use super::focus::{Focus, Part};
 use super::glance::Glance;
 use super::item::Item;
 use crate::replication::dump::Action;
-use crate::replication::focus::{Focus, Part};
 use crate::replication::formats::TableFormat;
-use crate::replication::inventory::{Class, Known};
-use crate::replication::locations::{Place, contains, enclosing};
+use crate::replication::inventory::{Class, InventoryEntry};
+use crate::site::locations::{Place, contains, enclosing};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -110,7 +110,7 @@ impl Brief {
     }
 
     /// A file is removed only when no object reaches it, so objects that share a directory are compared together.
-    pub fn widened(&self, items: &[Item], others: &[&Known]) -> Option<Self> {
+    pub fn widened(&self, items: &[Item], others: &[&InventoryEntry]) -> Option<Self> {
         let mut focus = self.focus.clone()?;
         let mut trees = BTreeMap::<String, Vec<&Item>>::new();
         for item in items {
@@ -174,7 +174,7 @@ pub fn findings(items: &[Item], is_held: impl Fn(&Item) -> bool) -> Option<Focus
 fn has_only_peaked(item: &Item) -> bool {
     item.known
         .as_ref()
-        .is_some_and(|known| known.peak.is_some() && Known { peak: None, ..known.clone() } == item.change.next)
+        .is_some_and(|known| known.peak.is_some() && InventoryEntry { peak: None, ..known.clone() } == item.change.next)
 }
 
 #[cfg(test)]
@@ -182,7 +182,7 @@ mod tests {
     use super::*;
     use crate::replication::definition::read::Found;
     use crate::replication::definition::{Definition, Subject};
-    use crate::replication::locations::Tree;
+    use crate::site::locations::Tree;
     use crate::testing::{table, uri};
 
     fn item(name: &str, before: Option<&str>, exists: bool) -> Item {
@@ -220,7 +220,11 @@ mod tests {
         let items = [Item { places: vec![place("e/t/"), place("e/s.avsc")], ..item("t", Some("t"), true) }];
         let keys =
             [("above", "e/"), ("below", "e/t/p/"), ("beside", "e/t2/"), ("schema", "e/s.avsc"), ("same", "e/t/")];
-        let others = keys.map(|(name, key)| Known { name: name.into(), trees: vec![tree(key)], ..Known::default() });
+        let others = keys.map(|(name, key)| InventoryEntry {
+            name: name.into(),
+            trees: vec![tree(key)],
+            ..InventoryEntry::default()
+        });
         let wider = brief(&["t"]).widened(&items, &others.each_ref()).unwrap();
         assert_eq!(wider.focus.unwrap().tables.keys().collect::<Vec<_>>(), ["above", "below", "same", "t"]);
         assert!(brief(&["t"]).widened(&items, &[&others[2], &others[3]]).is_none());

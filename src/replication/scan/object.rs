@@ -2,14 +2,11 @@
 
 use super::item::Item;
 use crate::api::replication_state::Changes;
+use crate::catalog::Dialect;
 use crate::fault::{Kind, Result};
-use crate::metastore::Hive;
 use crate::replication::definition::{Definition, Fit, Verdict, needs_recreating};
 use crate::replication::dump::Action;
 use crate::replication::inventory::Class;
-
-/// Hive 3 takes about 12 ms for each write id, so beyond this many it is quicker to create the table again.
-const MOST_STEPS: i64 = 5000;
 
 impl Item {
     /// For an object that the primary no longer has in scope.
@@ -28,7 +25,7 @@ impl Item {
     }
 
     /// `wanted` is the definition after the migration rule.
-    pub fn decide(&mut self, wanted: &Definition, standby: Hive) -> Result<()> {
+    pub fn decide(&mut self, wanted: &Definition, standby: &Dialect) -> Result<()> {
         if self.is_transactional() && self.views[0].is_none() {
             return Err(Kind::Refused.because("the metastore reports no write ids"));
         }
@@ -47,7 +44,7 @@ impl Item {
         Ok(())
     }
 
-    fn action(&mut self, wanted: &Definition, standby: Hive) -> Action {
+    fn action(&mut self, wanted: &Definition, standby: &Dialect) -> Action {
         let Some(present) = &self.present else {
             self.differences.add("the standby lacks it".into(), "");
             return Action::Create;
@@ -82,7 +79,7 @@ impl Item {
         action
     }
 
-    fn reason_to_replace(&self, standby: Hive) -> Option<&'static str> {
+    fn reason_to_replace(&self, standby: &Dialect) -> Option<&'static str> {
         match &self.known {
             Some(_) if self.successor => return Some("the standby has an earlier table of this name"),
             Some(known) if known.recreate => return Some("the standby refused to alter it"),
@@ -99,7 +96,9 @@ impl Item {
         if present.mark > source.mark.min(replicated) || !present.ids.is_clean_after(0) {
             return Some("the standby has write ids of its own");
         }
-        (standby == Hive::V3 && present.mark > 0 && source.mark - present.mark > MOST_STEPS)
+        standby
+            .most_write_id_steps
+            .is_some_and(|most| present.mark > 0 && source.mark - present.mark > most)
             .then_some("the standby is far behind in write ids")
     }
 

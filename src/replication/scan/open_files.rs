@@ -6,7 +6,7 @@ use super::listing::is_scratch;
 use crate::api::replication_state::OPEN_WRITER;
 use crate::digest::number;
 use crate::fault::Result;
-use crate::replication::acid::{Directory, View};
+use crate::replication::formats::acid::{Directory, View};
 use crate::replication::formats::{FileId, Reached};
 
 /// Comes before the listing, which then has the whole of each file that is closed by now.
@@ -18,7 +18,7 @@ pub async fn note(context: &Context<'_>, item: &mut Item) -> Result<()> {
         let (view, reached) = (item.views[0].as_ref(), item.reached.as_deref());
         let is_ignored = |path: &str| is_unread(view, reached, &place.tree.key, path);
         if let Some(file) =
-            context.pair.primary.storage.at(&place.primary)?.open_file(&place.primary, &is_ignored).await?
+            context.pair.primary.home.storage.at(&place.primary)?.open_file(&place.primary, &is_ignored).await?
         {
             // An append changes no listing, and must still move a failover's cut.
             item.content = item.content.wrapping_add(number(OPEN_WRITER));

@@ -1,18 +1,18 @@
 //! Compares one table's partitions, a batch at a time.
 
 use super::Context;
+use super::focus::Part;
 use super::item::Item;
 use super::witness::check_partitions;
+use crate::catalog::BATCH;
+use crate::catalog::objects::{Stored, Table, TableKind};
 use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::metastore::BATCH;
-use crate::metastore::objects::{Stored, Table, TableKind};
+use crate::replication::definition::migration;
 use crate::replication::definition::{Definition, Fit, Reach, Verdict, read, respell};
 use crate::replication::dump::{Action, Batch, DumpDirectory, PartitionChange};
-use crate::replication::focus::Part;
 use crate::replication::inventory::{Join, Live, Row, Stamp};
-use crate::replication::locations::{Place, Shape, contains};
-use crate::replication::migration;
 use crate::site::Site;
+use crate::site::locations::{Place, Shape, contains};
 use crate::storage::Uri;
 use futures::{StreamExt, TryStreamExt, stream};
 use std::collections::BTreeMap;
@@ -59,7 +59,7 @@ impl<'a> Side<'a> {
         let table = table.filter(|table| table.is_partitioned());
         let names = match (table, part) {
             (Some(_), Some(part)) => part.partitions.iter().cloned().collect(),
-            (Some(_), None) => site.metastore.partition_names(site.database(), name).await?,
+            (Some(_), None) => site.catalog.partition_names(site.database(), name).await?,
             (None, _) => Vec::new(),
         };
         let columns = table.map(read::analysed_columns).unwrap_or_default();
@@ -84,7 +84,7 @@ fn went_away(name: &str) -> Fault {
 
 /// What a scout found may have been renamed since, so every partition that only one site has comes in.
 async fn with_renames(context: &Context<'_>, item: &mut Item, part: &Part) -> Result<Part> {
-    let names = async |site: &Site| site.metastore.partition_names(site.database(), item.name()).await;
+    let names = async |site: &Site| site.catalog.partition_names(site.database(), item.name()).await;
     let (source, present) = futures::try_join!(names(&context.pair.primary), names(&context.pair.standby))?;
     check_partitions(context.glance.as_deref(), item, &source)?;
     let mut part = part.clone();
@@ -330,7 +330,7 @@ async fn guard_migration(context: &Context<'_>, item: &Item, live: &LivePartitio
             if moved { Err(migration::relocated_partition(&live.name)) } else { Ok(()) }
         }
         (None, _, Some(ownership), Some(directory)) => {
-            let owner = context.pair.primary.storage.at(directory)?.owner(directory).await.found()?;
+            let owner = context.pair.primary.home.storage.at(directory)?.owner(directory).await.found()?;
             owner.map_or(Ok(()), |owner| migration::guard_new_partition(ownership, &live.name, owner.as_deref()))
         }
         _ => Ok(()),

@@ -1,6 +1,6 @@
 //! Remembers a listing in two bytes a file, to tell later whether another listing still has all of it. Pure.
 
-use crate::replication::locations::contains;
+use crate::site::locations::contains;
 use crate::storage::FileMeta;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};

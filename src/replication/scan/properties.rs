@@ -5,8 +5,8 @@ use super::file_rules::{Sides, Step};
 use super::item::Item;
 use super::listing::Listed;
 use crate::fault::{Outcomes, Result};
-use crate::replication::holds::Holds;
-use crate::replication::locations::Place;
+use crate::replication::dump::deferrals::Deferrals;
+use crate::site::locations::Place;
 use crate::storage::Storage;
 use crate::storage::copier::Source;
 use crate::storage::likeness::Likeness;
@@ -21,24 +21,24 @@ const ASKED_TOGETHER: usize = 256;
 type Listing = BoxStream<'static, Result<Listed>>;
 
 /// Asks the primary for the revisions that its listing hides, where they can matter.
-pub fn with_revisions(context: &Context<'_>, listing: Listing, holds: &Holds) -> Listing {
-    let (pair, holds) = (context.pair, holds.clone());
-    if pair.standby.config.roots.iter().all(|root| root.uri.scheme.is_object_store()) {
+pub fn with_revisions(context: &Context<'_>, listing: Listing, deferrals: &Deferrals) -> Listing {
+    let (pair, deferrals) = (context.pair, deferrals.clone());
+    if pair.standby.home.config.roots.iter().all(|root| root.uri.scheme.is_object_store()) {
         return listing;
     }
-    let (storage, width) = (pair.primary.storage.clone(), pair.policy.parallelism);
+    let (storage, width) = (pair.primary.home.storage.clone(), pair.policy.parallelism);
     let pages = listing.try_ready_chunks(ASKED_TOGETHER).map_err(|error| error.1).and_then(move |page| {
-        let (storage, holds) = (storage.clone(), holds.clone());
-        each(width, page, move |listed| revised(storage.clone(), listed, holds.clone()))
+        let (storage, deferrals) = (storage.clone(), deferrals.clone());
+        each(width, page, move |listed| revised(storage.clone(), listed, deferrals.clone()))
     });
     pages.map_ok(|page| stream::iter(page).map(Ok)).try_flatten().boxed()
 }
 
-async fn revised(storage: Storage, mut listed: Listed, holds: Holds) -> Result<Listed> {
+async fn revised(storage: Storage, mut listed: Listed, deferrals: Deferrals) -> Result<Listed> {
     if listed.stamp.meta.hides_revision {
         let uri = listed.uri();
         let asked = storage.at(&uri)?.revision(&uri).await.found();
-        if let Some(Some(Some(revision))) = holds.absorb(listed.tree.group, Some(&listed.tree.culprit), asked)? {
+        if let Some(Some(Some(revision))) = deferrals.absorb(listed.tree.group, Some(&listed.tree.culprit), asked)? {
             listed.stamp.meta.revision = Some(revision);
         }
     }
@@ -51,8 +51,8 @@ pub async fn judge(context: &Context<'_>, files: [&Listed; 2], sides: Sides<'_>,
         return Ok(Step::Keep);
     }
     let (pair, [from, to]) = (context.pair, files.map(Listed::uri));
-    let original = Source { storage: &pair.primary.storage, uri: &from, meta: &files[0].stamp.meta };
-    let copy = Source { storage: &pair.standby.storage, uri: &to, meta: &files[1].stamp.meta };
+    let original = Source { storage: &pair.primary.home.storage, uri: &from, meta: &files[0].stamp.meta };
+    let copy = Source { storage: &pair.standby.home.storage, uri: &to, meta: &files[1].stamp.meta };
     Ok(if likeness.is_lacking(original, copy).await? { Step::Amend(likeness) } else { Step::Keep })
 }
 
@@ -72,17 +72,17 @@ pub fn note_archived(item: &mut Item, [source, present]: [&Listed; 2]) {
 pub async fn directories(
     context: &Context<'_>,
     items: &mut [Item],
-    holds: &Holds,
+    deferrals: &Deferrals,
 ) -> Result<Vec<(usize, Place, Mirrored)>> {
-    let mirror = Mirror { source: &context.pair.primary.storage, target: &context.pair.standby.storage };
-    let unheld = items.iter().enumerate().filter(|(_, item)| !holds.has(item.change.group));
-    let places = unheld.flat_map(|(index, item)| {
+    let mirror = Mirror { source: &context.pair.primary.home.storage, target: &context.pair.standby.home.storage };
+    let undeferred = items.iter().enumerate().filter(|(_, item)| !deferrals.has(item.change.group));
+    let places = undeferred.flat_map(|(index, item)| {
         item.listed.as_ref().unwrap_or(&item.places).iter().map(move |place| (index, &item.change, place))
     });
     let compared = each(PLACES_IN_FLIGHT, places, |(index, change, place)| async move {
         let Some(top) = Mirrored::of(&place.tree.key, &place.primary, &place.standby) else { return Ok(None) };
         let wrong = mirror.tree(&top, place.tree.key.ends_with('/'), Task::Compare).await;
-        let wrong = holds.absorb(change.group, Some(&change.label()), wrong)?.flatten();
+        let wrong = deferrals.absorb(change.group, Some(&change.label()), wrong)?.flatten();
         Ok(wrong.map(|wrong| (wrong, (index, place.clone(), top))))
     });
     let found = compared.await?.into_iter().flatten().map(|(wrong, found)| {

@@ -1,16 +1,16 @@
 //! What a scan found, as a dump's manifest, a plan, or a list of differences.
 
 use super::files::FileWork;
+use super::focus::Focus;
 use super::glance::Glance;
 use super::item::Item;
 use super::narrowing;
 use crate::api::plan::{Plan, PlannedTable};
 use crate::api::replication_state::{Changes, Finding};
 use crate::digest::digest;
+use crate::replication::dump::deferrals::{Deferrals, Group, Piece, Setback, Setbacks};
 use crate::replication::dump::{Action, Manifest, ObjectChange};
-use crate::replication::focus::Focus;
-use crate::replication::holds::{Group, Holds, Piece, Setback, Setbacks};
-use crate::replication::inventory::{Class, Known};
+use crate::replication::inventory::{Class, InventoryEntry};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -29,7 +29,7 @@ pub struct Scan {
     items: Vec<Item>,
     files: FileWork,
     busy: BTreeSet<Group>,
-    pub(super) holds: Holds,
+    pub(super) deferrals: Deferrals,
     /// It says nothing of the objects outside its focus.
     is_partial: bool,
     /// Those objects, as the inventory has them.
@@ -43,29 +43,30 @@ impl Scan {
         event_id: Option<i64>,
         items: Vec<Item>,
         files: FileWork,
-        holds: Holds,
+        deferrals: Deferrals,
     ) -> Self {
         let busy = items.iter().filter(|item| item.has_work()).map(|item| item.change.group);
         let busy = busy.chain(files.groups.iter().copied()).collect();
-        Self { started, event_id, items, files, busy, holds, is_partial: false, others: Vec::new(), glance: None }
+        Self { started, event_id, items, files, busy, deferrals, is_partial: false, others: Vec::new(), glance: None }
     }
 
-    pub(super) fn limit_to(&mut self, focus: &Focus, others: &[&Known]) {
+    pub(super) fn limit_to(&mut self, focus: &Focus, others: &[&InventoryEntry]) {
         self.is_partial = focus.completes.is_none();
         for known in others.iter().filter(|known| known.class == Class::Table) {
-            let known = Known { trees: Vec::new(), partitions: Vec::new(), ..(*known).clone() };
+            let known = InventoryEntry { trees: Vec::new(), partitions: Vec::new(), ..(*known).clone() };
             let change = ObjectChange { next: known.clone(), ..ObjectChange::default() };
             self.others.push(Item { known: Some(known), change, ..Item::default() });
         }
         for Item { known, change: ObjectChange { next, .. }, .. } in self.items.iter_mut().filter(|_| self.is_partial) {
-            next.peak = known.as_ref().map(Known::most_held).filter(|most| most.max(next.totals) != next.totals);
+            next.peak =
+                known.as_ref().map(InventoryEntry::most_held).filter(|most| most.max(next.totals) != next.totals);
         }
     }
 
     /// From a scout: where a cycle has to look to make its start the recovery point. `None` for everywhere.
     pub fn findings(&self) -> Option<Focus> {
-        let focus = narrowing::findings(&self.items, |item| self.holds.has(item.change.group))?;
-        let held = self.items.iter().filter(|item| self.holds.has(item.change.group)).flat_map(Item::names);
+        let focus = narrowing::findings(&self.items, |item| self.deferrals.has(item.change.group))?;
+        let held = self.items.iter().filter(|item| self.deferrals.has(item.change.group)).flat_map(Item::names);
         Some(Focus {
             completes: Some(Scouted { glance: self.glance.clone()?, held: held.cloned().collect() }),
             ..focus
@@ -75,7 +76,7 @@ impl Scan {
     pub fn setbacks(&self) -> Setbacks {
         let waiting: BTreeSet<_> =
             self.items.iter().filter(|item| item.awaits_scan).map(|item| item.change.group).collect();
-        let setback = |item: &Item| match self.holds.setback(item.change.group) {
+        let setback = |item: &Item| match self.deferrals.setback(item.change.group) {
             _ if waiting.contains(&item.change.group) => Some(Setback::AwaitsScan),
             held => held.or(item.shortfall.as_ref().map(|_| Setback::Lasting)),
         };
@@ -84,11 +85,11 @@ impl Scan {
 
     /// The objects that a load would touch.
     pub(super) fn changed(&self) -> impl Iterator<Item = &Item> {
-        self.unheld().filter(|item| self.busy.contains(&item.change.group))
+        self.undeferred().filter(|item| self.busy.contains(&item.change.group))
     }
 
-    pub(super) fn unheld(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| !self.holds.has(item.change.group))
+    pub(super) fn undeferred(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| !self.deferrals.has(item.change.group))
     }
 
     /// The tables of which the standby has lost a rewritten file.
@@ -105,7 +106,7 @@ impl Scan {
     pub fn unprotected(&self) -> Vec<Finding> {
         let finding = |item: &Item| {
             let name = item.change.label();
-            let held = self.holds.finding(item.change.group, &name);
+            let held = self.deferrals.finding(item.change.group, &name);
             held.or_else(|| Some(Finding { name, reason: item.shortfall.clone()? }))
         };
         self.items.iter().filter_map(finding).collect()
@@ -113,8 +114,8 @@ impl Scan {
 
     /// A cycle on a few events leaves other troubles to its retries, but these would never end.
     fn unsupported(&self) -> Vec<Finding> {
-        let held = self.items.iter().filter(|item| self.holds.is_unsupported(item.change.group));
-        held.filter_map(|item| self.holds.finding(item.change.group, &item.change.label())).collect()
+        let held = self.items.iter().filter(|item| self.deferrals.is_unsupported(item.change.group));
+        held.filter_map(|item| self.deferrals.finding(item.change.group, &item.change.label())).collect()
     }
 
     fn changes(&self) -> Changes {
@@ -135,7 +136,7 @@ impl Scan {
             objects: self.changed().map(change).collect(),
             file_batches: self.files.batches,
             staged: self.files.staged.clone(),
-            holds: self.holds.all(),
+            deferrals: self.deferrals.all(),
             unprotected: if self.is_partial { self.unsupported() } else { self.unprotected() },
             is_partial: self.is_partial,
             batch_weights: self.files.weights.clone(),
@@ -170,10 +171,10 @@ impl Scan {
     /// What the primary holds, for each object. `None` for one that is being written, or that changed under the scan.
     fn versions(&self) -> BTreeMap<String, Option<String>> {
         let version = |item: &Item| {
-            let (next, holds) = (&item.change.next, self.holds.of([item.change.group]));
+            let (next, deferrals) = (&item.change.next, self.deferrals.of([item.change.group]));
             let is_written = item.views[0].as_ref().is_some_and(|view| !view.ids.open.is_empty());
-            match holds.is_empty() {
-                _ if is_written || holds.iter().any(|hold| hold.passing) => None,
+            match deferrals.is_empty() {
+                _ if is_written || deferrals.iter().any(|deferral| deferral.passing) => None,
                 true => Some(format!("{:?} {} {}", next.primary, next.write_id, item.content)),
                 false => Some("held".to_owned()),
             }
@@ -214,6 +215,6 @@ impl Scan {
             let reasons: Vec<_> = [pointer, item.differences.summary()].into_iter().flatten().collect();
             (!reasons.is_empty()).then(|| Finding { name: item.change.label(), reason: reasons.join("; ") })
         };
-        self.unheld().filter_map(finding).collect()
+        self.undeferred().filter_map(finding).collect()
     }
 }

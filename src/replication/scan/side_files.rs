@@ -5,8 +5,8 @@ use super::listing::Listed;
 use super::trees::Trees;
 use crate::fault::Kind;
 use crate::replication::definition::PROTECT_OTHERWISE;
+use crate::replication::dump::deferrals::{Deferral, Deferrals, Group};
 use crate::replication::formats::trace;
-use crate::replication::holds::{Group, Hold, Holds};
 
 /// For each object that has no survey, its group and its name.
 pub struct SideFiles(Vec<Option<(Group, String)>>);
@@ -19,7 +19,7 @@ impl SideFiles {
     }
 
     /// Takes each file of the primary's listing.
-    pub fn check(&self, trees: &Trees, file: &Listed, holds: &Holds) {
+    pub fn check(&self, trees: &Trees, file: &Listed, deferrals: &Deferrals) {
         let nearest = || trees.owner(&file.key).map(|(_, below)| below);
         let Some(what) = nearest().and_then(trace) else { return };
         // Where an Iceberg or Delta table reaches the file too, its survey says what becomes of it.
@@ -29,7 +29,7 @@ impl SideFiles {
                 "it is not just a directory of files, since {} is {what}; register an Iceberg or Delta table as one, or {PROTECT_OTHERWISE}",
                 file.uri()
             ));
-            holds.add(Hold::new(*group, Some(name), fault));
+            deferrals.add(Deferral::new(*group, Some(name), fault));
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The write ids of the transactional tables, taken before anything is listed.
 
 use super::item::Item;
+use crate::catalog::objects::Table;
 use crate::fault::{Outcomes, Result};
-use crate::metastore::objects::Table;
-use crate::replication::acid::View;
+use crate::replication::formats::acid::View;
 use crate::replication::pair::Pair;
 use std::sync::Arc;
 
@@ -27,8 +27,11 @@ pub async fn take(pair: &Pair, items: &mut [Item]) -> Result<()> {
             continue;
         }
         let read = async {
-            let transactions = site.metastore.transactions().await?;
-            Ok((site.metastore.write_ids(site.database(), &names, &transactions).await?, Arc::new(transactions)))
+            let transactions = site.catalog.transactions().snapshot().await?;
+            Ok((
+                site.catalog.transactions().write_ids(site.database(), &names, &transactions).await?,
+                Arc::new(transactions),
+            ))
         };
         let read: Result<_> = read.await.isolate()?;
         for item in items.iter_mut() {

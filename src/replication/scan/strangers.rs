@@ -2,9 +2,9 @@
 
 use super::Context;
 use super::item::Item;
+use crate::catalog::objects::field::database;
+use crate::catalog::objects::{Stored, Table};
 use crate::fault::{Kind, Result};
-use crate::metastore::objects::field::database;
-use crate::metastore::objects::{Stored, Table};
 use crate::replication::dump::Action;
 use crate::site::{EXTERNAL, WAREHOUSE};
 use crate::storage::Uri;
@@ -20,7 +20,7 @@ pub async fn claim_files(context: &Context<'_>, items: &mut [Item], bystanders: 
         return Ok(());
     }
     let (standby, own) = (&context.pair.standby, own_directories(context, &items[0]));
-    let others = standby.metastore.tables(standby.database(), bystanders).await?;
+    let others = standby.catalog.tables(standby.database(), bystanders).await?;
     let all_read = others.values().all(Result::is_ok);
     let others: Vec<_> =
         others.iter().filter_map(|(name, table)| Some((name, location(table.as_ref().ok()?)?))).collect();
@@ -51,8 +51,8 @@ pub async fn claim_files(context: &Context<'_>, items: &mut [Item], bystanders: 
 fn own_directories(context: &Context<'_>, database: &Item) -> Vec<Uri> {
     let standby = &context.pair.standby;
     let named = |id| Uri::parse(database.present.as_ref()?.definition.subject.tree().text(id)?).ok();
-    let usual = |root| Some(standby.config.root(root)?.join(format!("{}.db", standby.database())));
-    let is_shared = |uri: &Uri| standby.config.roots.iter().any(|root| root.uri.below(uri).is_some());
+    let usual = |root| Some(standby.home.config.root(root)?.join(format!("{}.db", standby.database())));
+    let is_shared = |uri: &Uri| standby.home.config.roots.iter().any(|root| root.uri.below(uri).is_some());
     let all = [named(database::LOCATION), named(database::MANAGED_LOCATION), usual(WAREHOUSE), usual(EXTERNAL)];
     all.into_iter().flatten().filter(|uri| !is_shared(uri)).collect()
 }

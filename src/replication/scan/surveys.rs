@@ -2,11 +2,11 @@
 
 use super::item::Item;
 use super::{Context, Purpose};
+use crate::catalog::objects::Table;
 use crate::fault::{Kind, Result};
-use crate::metastore::objects::Table;
 use crate::replication::definition::Reach;
+use crate::replication::dump::deferrals::{Deferral, Deferrals};
 use crate::replication::formats::{FileId, Survey, Surveyed, Surveyor};
-use crate::replication::holds::{Hold, Holds};
 use crate::storage::format;
 use std::sync::Arc;
 
@@ -43,16 +43,16 @@ pub async fn hold_broken(
     context: &Context<'_>,
     items: &[Item],
     missing: Vec<(usize, FileId)>,
-    holds: &Holds,
+    deferrals: &Deferrals,
 ) -> Result<()> {
     for (item, file) in missing.into_iter().map(|(index, file)| (&items[index], file)) {
         let (group, label) = (item.change.group, item.change.label());
-        if !holds.has(group) {
+        if !deferrals.has(group) {
             let why = Surveyor::new(context.pair, &context.translator.locations, None).explain(item.name(), file).await;
-            holds
+            deferrals
                 .absorb(group, Some(&label), why)?
                 .into_iter()
-                .for_each(|why| holds.add(Hold::new(group, Some(&label), why)));
+                .for_each(|why| deferrals.add(Deferral::new(group, Some(&label), why)));
         }
     }
     Ok(())

@@ -4,10 +4,10 @@ use super::acid_listing::{Compacting, Reading, partition_of};
 use super::groups::outermost;
 use super::item::Item;
 use super::listing::TreeToList;
+use crate::catalog::objects::Table;
 use crate::digest::number;
-use crate::metastore::objects::Table;
-use crate::replication::holds::Holds;
-use crate::replication::locations::{Place, enclosing};
+use crate::replication::dump::deferrals::Deferrals;
+use crate::site::locations::{Place, enclosing};
 use crate::storage::Uri;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -86,7 +86,7 @@ impl Trees {
     pub fn to_list(
         &self,
         items: &[Item],
-        holds: &Holds,
+        deferrals: &Deferrals,
         for_hive_3: bool,
         compacting: &Compacting,
     ) -> [Vec<TreeToList>; 2] {
@@ -96,7 +96,7 @@ impl Trees {
             let reading =
                 |view| Reading { view, replicated, for_hive_3, is_partitioned, compacting: compacting.clone() };
             let reading = item.views[side].clone().map(reading);
-            (!holds.has(group)).then(|| TreeToList {
+            (!deferrals.has(group)).then(|| TreeToList {
                 group,
                 culprit,
                 reading,

@@ -1,14 +1,14 @@
 //! Holds each table of which the scan no longer finds all that the glance saw, since its rows may have moved unseen.
 
+use super::focus::Focus;
 use super::glance::{Glance, Sight};
 use super::item::Item;
 use super::prints::Showing;
 use super::trees::Trees;
 use crate::fault::{Fault, Kind, Result};
-use crate::replication::focus::Focus;
-use crate::replication::holds::{Hold, Holds};
+use crate::replication::dump::deferrals::{Deferral, Deferrals};
 use crate::replication::inventory::Class;
-use crate::replication::locations::enclosing;
+use crate::site::locations::enclosing;
 use crate::storage::FileMeta;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -74,20 +74,20 @@ impl Witness {
     }
 
     /// Once the listing has ended.
-    pub fn check_files(&self, items: &mut [Item], trees: &Trees, holds: &Holds) {
+    pub fn check_files(&self, items: &mut [Item], trees: &Trees, deferrals: &Deferrals) {
         let showing = self.showing.lock().unwrap_or_else(PoisonError::into_inner);
         for (key, (place, index)) in &trees.places {
             let (group, label) = (items[*index].change.group, items[*index].change.label());
-            if holds.has(group) {
+            if deferrals.has(group) {
                 continue;
             }
             if let Some((Some(fault), _)) = enclosing(&self.glance.trees, key) {
-                holds.add(Hold::new(group, Some(&label), fault.clone()));
+                deferrals.add(Deferral::new(group, Some(&label), fault.clone()));
             } else if let Some(directory) = self.glance.prints.lacking(&showing, key).next() {
                 let what = format!("a file in {} was removed or replaced", place.primary.join(&directory[key.len()..]));
                 let reader = &mut items[trees.owner(directory).map_or(*index, |(owner, _)| owner)];
                 reader.is_restless = true;
-                holds.add(Hold::new(group, Some(&reader.change.label()), unsure(&what)));
+                deferrals.add(Deferral::new(group, Some(&reader.change.label()), unsure(&what)));
             }
         }
     }

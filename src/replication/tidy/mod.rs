@@ -136,7 +136,7 @@ impl Tidying<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replication::inventory::{Known, Shard};
+    use crate::replication::inventory::{InventoryEntry, Shard};
     use crate::site::record::Role;
     use crate::testing::{LocalSites, record};
     use std::fs;
@@ -158,7 +158,7 @@ mod tests {
 
     async fn save_inventory(standby: &Home, number: u64, files: &str, partitions: &str) {
         let shard = |name: &str| vec![Shard { name: name.into(), first: String::new(), rows: 1, digests: None }];
-        let objects = vec![Known { partitions: shard(partitions), ..Known::default() }];
+        let objects = vec![InventoryEntry { partitions: shard(partitions), ..InventoryEntry::default() }];
         let uri = Inventory::uri(standby, DumpNumber(number));
         standby.storage.save(&uri, &Inventory { objects, files: shard(files) }).await.unwrap();
     }

@@ -3,7 +3,7 @@
 use super::{Bin, FILES};
 use crate::fault::Result;
 use crate::replication::formats::trace;
-use crate::replication::locations::contains;
+use crate::site::locations::contains;
 use crate::site::{EXTERNAL, SiteConfig, WAREHOUSE};
 use crate::storage::{FileMeta, Uri};
 use futures::TryStreamExt;

@@ -3,18 +3,19 @@
 use super::contents::Contents;
 use super::entries::bins;
 use super::{Bin, Kept, Mover, wholeness};
+use crate::catalog::BATCH;
+use crate::catalog::objects::field::{database, partition};
+use crate::catalog::objects::{Database, Object, PLACEHOLDER, Partition, Stored, Table, TableKind};
+use crate::catalog::partition_names::partition_values;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::field::{database, partition};
-use crate::metastore::objects::{Database, Object, PLACEHOLDER, Partition, Stored, Table, TableKind};
-use crate::metastore::{BATCH, Hive, partition_values};
-use crate::replication::acid::Directory;
 use crate::replication::definition::{
     Definition, Subject, markers, materialized, read, relocate, relocate_resources, relocate_table,
 };
 use crate::replication::formats::HINT;
+use crate::replication::formats::acid::Directory;
 use crate::replication::inventory::Class;
-use crate::replication::locations::Shape;
 use crate::replication::scan::LAST_MARKER;
+use crate::site::locations::Shape;
 use crate::site::{EXTERNAL, Site, WAREHOUSE};
 use crate::storage::mirror::{Mirror, Mirrored};
 use crate::storage::{Entry, Uri};
@@ -29,7 +30,7 @@ const COPIES_IN_FLIGHT: usize = 32;
 /// Copies the entry's objects, or those named, into the database `into`, and counts them and their files. The entry stays.
 pub async fn restore(site: &Site, id: &str, names: &[String], into: &str) -> Result<(usize, usize)> {
     let invalid = |problem: String| Kind::Invalid.because(format!("site {}: {problem}", site.name()));
-    let found = bins(site).await?.into_iter().find(|(name, ..)| name == id);
+    let found = bins(&site.home).await?.into_iter().find(|(name, ..)| name == id);
     let (.., bin) =
         found.ok_or_else(|| invalid(format!("there is no entry {id:?}; `requeen trash list` shows them")))?;
     let mut chosen = Vec::new();
@@ -42,15 +43,15 @@ pub async fn restore(site: &Site, id: &str, names: &[String], into: &str) -> Res
     if let Some(name) = names.iter().find(|name| chosen.iter().all(|(kept, _)| kept.name != **name)) {
         return Err(invalid(format!("the entry {id} has no table {name:?}; `requeen trash list` shows what it has")));
     }
-    let contents = Contents::read(&site.config, &bin).await?;
+    let contents = Contents::read(&site.home.config, &bin).await?;
     let restorer = Restorer { site, bin: &bin, into, contents, files: Cell::new(0) };
-    let database = site.metastore.database(into).await?;
+    let database = site.catalog.database(into).await?;
     if database.as_ref().is_some_and(|database| database.parameter(markers::TARGET_FOR).is_some()) {
         return Err(invalid(format!("{into} is a replicated database; restore into another")));
     }
     for (kept, _) in &chosen {
         if let Some(Definition { subject, .. }) = kept.definitions.first()
-            && let Some(flaw) = wholeness::flaw(&site.storage, &restorer.contents, subject).await?
+            && let Some(flaw) = wholeness::flaw(&site.home.storage, &restorer.contents, subject).await?
         {
             return Err(invalid(format!(
                 "{} {flaw}; nothing was restored. Name the other tables, and copy what you need of this one from {}",
@@ -107,8 +108,12 @@ impl Moves {
 
 impl Restorer<'_> {
     fn directory(&self, root: &str) -> Result<Uri> {
-        let root =
-            self.site.config.root(root).ok_or_else(|| Kind::Invalid.because(format!("the site has no {root} root")))?;
+        let root = self
+            .site
+            .home
+            .config
+            .root(root)
+            .ok_or_else(|| Kind::Invalid.because(format!("the site has no {root} root")))?;
         Ok(root.join(format!("{}.db", self.into)))
     }
 
@@ -118,16 +123,16 @@ impl Restorer<'_> {
 
     /// What restoring the object would overwrite.
     async fn obstacle(&self, kept: &Kept, database_exists: bool) -> Result<Option<String>> {
-        let (metastore, into, name) = (&self.site.metastore, self.into, &kept.name);
+        let (catalog, into, name) = (&self.site.catalog, self.into, &kept.name);
         let Some(table) = kept.definitions.first().and_then(Definition::table) else {
-            let taken = database_exists && metastore.function(into, name).await?.is_some();
+            let taken = database_exists && catalog.function(into, name).await?.is_some();
             return Ok(taken.then(|| format!("the database {into} already has a function {name}")));
         };
-        if database_exists && metastore.table(into, name).await?.is_some() {
+        if database_exists && catalog.table(into, name).await?.is_some() {
             return Ok(Some(format!("the database {into} already has a table {name}")));
         }
         let directory = self.table_directory(name, table.kind())?;
-        let used = self.site.storage.list(&directory).try_any(async |entry| !entry.is_directory()).await?;
+        let used = self.site.home.storage.list(&directory).try_any(async |entry| !entry.is_directory()).await?;
         Ok(used.then(|| format!("{directory} already has files")))
     }
 
@@ -135,10 +140,10 @@ impl Restorer<'_> {
         let mut definition = Struct::new().with(database::PARAMETERS, BTreeMap::new());
         definition.set(database::LOCATION, self.directory(EXTERNAL)?.to_string());
         // Hive 4 takes a transactional table only there, or in the metastore's own warehouse.
-        if self.site.metastore.hive == Hive::V4 {
+        if self.site.catalog.dialect().has_managed_location {
             definition.set(database::MANAGED_LOCATION, self.directory(WAREHOUSE)?.to_string());
         }
-        self.site.metastore.create_database(self.into, &Database(definition)).await
+        self.site.catalog.create_database(self.into, &Database(definition)).await
     }
 
     async fn object(&self, kept: &Kept, parts: &[String]) -> Result<()> {
@@ -152,14 +157,14 @@ impl Restorer<'_> {
                 let mut moves = Moves::new(None, self.directory(EXTERNAL)?);
                 relocate_resources(&mut function, &mut |location, shape| moves.map(location, shape))?;
                 self.copy_others(&mut moves).await?;
-                self.site.metastore.create_function(self.into, &function).await
+                self.site.catalog.create_function(self.into, &function).await
             }
             Subject::Database(_) | Subject::Partition(_) => Ok(()),
         }
     }
 
     async fn table(&self, name: &str, mut table: Table, parts: &[String]) -> Result<()> {
-        let (metastore, kind) = (&self.site.metastore, table.kind());
+        let (catalog, kind) = (&self.site.catalog, table.kind());
         table.set_name(name);
         markers::unconvert(&mut table);
         if kind.is_materialized() {
@@ -169,7 +174,7 @@ impl Restorer<'_> {
         table.retain_parameters(|key| key != "COLUMN_STATS_ACCURATE" && key != markers::TRANSLATED);
         let old = table.data_location().and_then(|location| Uri::parse(location).ok());
         let (Some(old), false) = (old, kind == TableKind::View) else {
-            return metastore.create_table(self.into, &table).await;
+            return catalog.create_table(self.into, &table).await;
         };
         if !kind.is_transactional() {
             table.set_external(true);
@@ -185,7 +190,7 @@ impl Restorer<'_> {
         }
         let mut directories = self.copy_tree(&old, &new).await?;
         directories.extend(self.copy_others(&mut moves).await?);
-        metastore.create_table(self.into, &table).await?;
+        catalog.create_table(self.into, &table).await?;
         let mut restored = BTreeSet::new();
         let mut add = async |mut partitions: Vec<Partition>| {
             partitions.retain(|partition| restored.insert(partition.values().map(str::to_owned).collect::<Vec<_>>()));
@@ -195,7 +200,7 @@ impl Restorer<'_> {
             }
             let copied = self.copy_others(&mut moves).await?;
             if !partitions.is_empty() {
-                metastore.add_partitions(self.into, name, &partitions.iter().collect::<Vec<_>>()).await?;
+                catalog.add_partitions(self.into, name, &partitions.iter().collect::<Vec<_>>()).await?;
             }
             Result::Ok(copied)
         };
@@ -215,17 +220,17 @@ impl Restorer<'_> {
         }
         let written = directories.union(&elsewhere).flat_map(|path| path.split('/')).filter_map(Directory::parse);
         match written.map(|directory| directory.last).max().filter(|_| kind.is_transactional()) {
-            Some(mark) => metastore.advance_write_ids(self.into, name, 0, mark).await,
+            Some(mark) => catalog.transactions().advance_write_ids(self.into, name, 0, mark).await,
             None => Ok(()),
         }
     }
 
     /// None if the table of that name is partitioned in another way now.
     async fn partitions_at_standby(&self, name: &str, kept: &Table) -> Result<Vec<String>> {
-        let (metastore, database) = (&self.site.metastore, self.site.database());
-        match metastore.table(database, name).await? {
+        let (catalog, database) = (&self.site.catalog, self.site.database());
+        match catalog.table(database, name).await? {
             Some(now) if now.is_partitioned() && now.partition_keys() == kept.partition_keys() => {
-                metastore.partition_names(database, name).await
+                catalog.partition_names(database, name).await
             }
             _ => Ok(Vec::new()),
         }
@@ -250,10 +255,10 @@ impl Restorer<'_> {
                     directories.extend(copied.iter().map(|path| format!("_elsewhere/{path}")));
                     moves.copied.insert(old);
                 }
-            } else if self.site.storage.stat(&new).await?.is_none() {
+            } else if self.site.home.storage.stat(&new).await?.is_none() {
                 let missing = || Kind::Refused.because(format!("{old} is neither there nor in the entry"));
                 let (file, meta) = self.contents.file(&old).await?.ok_or_else(missing)?;
-                Mover::new(self.site).copy(&file, &meta, &new).await?;
+                Mover::new(&self.site.home).copy(&file, &meta, &new).await?;
                 self.files.update(|files| files + 1);
             }
         }
@@ -264,7 +269,7 @@ impl Restorer<'_> {
     async fn copy_tree(&self, old: &Uri, new: &Uri) -> Result<BTreeSet<String>> {
         let mut directories = BTreeSet::new();
         let Some(kept) = self.contents.directory(old) else { return Ok(directories) };
-        let (mover, storage) = (Mover::new(self.site), &self.site.storage);
+        let (mover, storage) = (Mover::new(&self.site.home), &self.site.home.storage);
         let depth = kept.below(&self.bin.file("")).unwrap_or_default().matches('/').count();
         Mirror { source: storage, target: storage }
             .restore(&Mirrored { depth, from: kept.clone(), to: new.clone() })
@@ -272,7 +277,7 @@ impl Restorer<'_> {
         // A Delta log's hint may name a checkpoint that the entry lacks, and Hive would read a marker of this name as rows.
         let left_out = [format!("_delta_log/{HINT}"), format!("/{LAST_MARKER}")];
         let is_wanted = |entry: &&Entry| !entry.is_directory() && !left_out.iter().any(|end| entry.path.ends_with(end));
-        let mut pages = self.site.storage.list(&kept).try_chunks(1000);
+        let mut pages = self.site.home.storage.list(&kept).try_chunks(1000);
         while let Some(page) = pages.try_next().await.map_err(|error| error.1)? {
             let files = || page.iter().filter(is_wanted);
             let copy = async |file: &Entry| mover.copy(&kept.join(&file.path), &file.meta, &new.join(&file.path)).await;

@@ -1,11 +1,11 @@
 //! Tells whether an entry has enough of an object for an engine to read it in another place.
 
 use super::contents::Contents;
+use crate::catalog::objects::{Stored, Table, TableKind};
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::{Stored, Table, TableKind};
 use crate::replication::definition::{Subject, relocate_resources, relocate_table, unsupported_kind};
 use crate::replication::formats::{TableFormat, check_delta_copy};
-use crate::replication::locations::Shape;
+use crate::site::locations::Shape;
 use crate::storage::{Storage, Uri};
 
 /// Why it cannot be restored, as the rest of a sentence that begins with its name.

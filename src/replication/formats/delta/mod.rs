@@ -9,10 +9,10 @@ pub use log::LogEntry;
 use super::survey::{Content, FileId, Rewritten, Survey};
 use super::surveyor::read;
 use super::{Surveyed, Surveyor, parse};
+use crate::catalog::objects::Table;
 use crate::digest::digest;
 use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::metastore::objects::Table;
-use crate::replication::locations::{Place, Shape};
+use crate::site::locations::{Place, Shape};
 use crate::storage::{FileMeta, Storage, Uri};
 use actions::Replay;
 use futures::TryStreamExt;
@@ -52,7 +52,7 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> 
 async fn list(surveyor: &Surveyor<'_>, log: &Uri) -> Result<(BTreeMap<String, FileMeta>, Segment)> {
     let primary = &surveyor.pair.primary;
     let files: BTreeMap<_, _> =
-        primary.storage.list(log).map_ok(|entry| (entry.path, entry.meta)).try_collect().await?;
+        primary.home.storage.list(log).map_ok(|entry| (entry.path, entry.meta)).try_collect().await?;
     let segment = Segment::newest(files.iter().map(|(name, meta)| (name.as_str(), meta.size))).map_err(|problem| {
         Kind::Refused.because(format!(
             "site {}: its Delta log {log} {problem}; restore the log, which the standby may have, or exclude the table",
@@ -64,7 +64,7 @@ async fn list(surveyor: &Surveyor<'_>, log: &Uri) -> Result<(BTreeMap<String, Fi
 
 /// The files without which the segment's version cannot be read.
 async fn needs(surveyor: &Surveyor<'_>, root: &Place, segment: &Segment) -> Result<Vec<FileId>> {
-    let (storage, start) = (&surveyor.pair.primary.storage, Replay::new(root.tree.key.clone(), surveyor.sought));
+    let (storage, start) = (&surveyor.pair.primary.home.storage, Replay::new(root.tree.key.clone(), surveyor.sought));
     let replay = replay(storage, &root.primary, segment, start, |file| surveyor.lost(file)).await?;
     surveyor.found.replace(replay.found.as_ref().map(|path| root.primary.join(path)));
     Ok(replay.finish())

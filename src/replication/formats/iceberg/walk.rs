@@ -1,12 +1,12 @@
 //! Follows a table's pointer down to its data files, past whatever an earlier survey has seen.
 
 use super::{Layer, Named, Rewriter};
+use crate::catalog::objects::{Object, Table};
 use crate::digest::digest;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::metastore::objects::{Object, Table};
 use crate::replication::formats::survey::{Content, FileId, Node, Survey};
 use crate::replication::formats::{METADATA_LOCATION, Surveyed, Surveyor, parse};
-use crate::replication::locations::{Place, Shape, enclosing};
+use crate::site::locations::{Place, Shape, enclosing};
 use crate::storage::Uri;
 use crate::tasks::each;
 use bytes::Bytes;
@@ -42,7 +42,7 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, places: &[Place], ea
     };
     let Some(file) = walk.missing.take() else { return Err(fault) };
     let primary = &surveyor.pair.primary;
-    match primary.metastore.table(primary.database(), table.name()).await? {
+    match primary.catalog.table(primary.database(), table.name()).await? {
         Some(now) if now.parameter(METADATA_LOCATION) != Some(pointer) => {
             Err(Kind::Changed.because("its snapshots were expired during the scan"))
         }

@@ -4,35 +4,41 @@ mod tears;
 
 use super::journal::{JOURNAL, Journal, Stage, Standing};
 use super::{Bins, Load};
+use crate::catalog::CONNECTIONS;
+use crate::clock;
 use crate::fault::Result;
-use crate::metastore::CONNECTIONS;
 use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::formats::TableFormat;
 use crate::replication::inventory::{Class, Inventory};
 use crate::replication::trash::Bin;
 use crate::tasks::each;
-use jiff::Timestamp;
 use std::collections::BTreeSet;
 
 impl Load<'_> {
     pub(super) async fn begin_journal(&self, given_up: bool) -> Result<Journal> {
         let standing =
             |change: &ObjectChange| (change.number, Standing { name: change.present.clone(), ..Standing::default() });
-        let (began, objects) = (Timestamp::now(), self.unheld().map(standing).collect());
-        let mut journal =
-            Journal { stage: Stage::Keep, began, objects, given_up, holds: Vec::new(), shortfalls: Default::default() };
+        let (began, objects) = (clock::now(), self.undeferred().map(standing).collect());
+        let mut journal = Journal {
+            stage: Stage::Keep,
+            began,
+            objects,
+            given_up,
+            deferrals: Vec::new(),
+            shortfalls: Default::default(),
+        };
         self.record(&mut journal, Stage::Keep).await.map(|()| journal)
     }
 
     async fn record(&self, journal: &mut Journal, stage: Stage) -> Result<()> {
-        (journal.stage, journal.holds, journal.shortfalls) =
-            (stage, self.holds.all(), self.shortfalls.borrow().clone());
+        (journal.stage, journal.deferrals, journal.shortfalls) =
+            (stage, self.deferrals.all(), self.shortfalls.borrow().clone());
         self.lease.check()?;
         self.directory.save(JOURNAL, journal).await
     }
 
     pub(super) async fn commit(&self, mut journal: Journal) -> Result<Inventory> {
-        let bin = |quarantine| Bin::new(&self.target.standby, quarantine, self.number, journal.began);
+        let bin = |quarantine| Bin::new(&self.target.standby.home, quarantine, self.number, journal.began);
         let bins = &Bins { trash: bin(self.excludes_unprotected().await?), quarantine: bin(true) };
         self.target.progress.begin("Publishing", journal.objects.len() as u64, 0, 0);
         loop {
@@ -91,7 +97,7 @@ impl Load<'_> {
         if excluded.is_empty() {
             return Ok(false);
         }
-        let unprotected = self.target.standby.read_record().await?.and_then(|record| record.position.unprotected);
+        let unprotected = self.target.standby.home.read_record().await?.and_then(|record| record.position.unprotected);
         Ok(unprotected.is_some_and(|all| excluded.iter().any(|change| all.may_include(&change.label()))))
     }
 
@@ -137,7 +143,7 @@ impl Load<'_> {
             .iter()
             .filter_map(|c| Some((c.next.class, journal.objects.get(&c.number)?.name.clone()?)));
         let taken: BTreeSet<_> = standings.collect();
-        for change in self.manifest.objects.iter().filter(|change| self.holds.has(change.group)) {
+        for change in self.manifest.objects.iter().filter(|change| self.deferrals.has(change.group)) {
             if let Some(standing) =
                 journal.objects.get_mut(&change.number).filter(|standing| standing.outcome.is_none())
             {
@@ -161,8 +167,8 @@ impl Load<'_> {
         });
         let done = each(width, standings, |(change, standing)| async move {
             self.lease.check()?;
-            if !self.holds.has(change.group) {
-                self.holds.absorb(change.group, Some(&change.label()), work(change, standing).await)?;
+            if !self.deferrals.has(change.group) {
+                self.deferrals.absorb(change.group, Some(&change.label()), work(change, standing).await)?;
             }
             Ok(())
         });

@@ -2,30 +2,30 @@
 
 use super::super::{Bins, Load};
 use crate::fault::Result;
+use crate::replication::dump::deferrals::Group;
 use crate::replication::dump::{FileAction, FileChange};
-use crate::replication::holds::Group;
-use crate::replication::torn::{Tear, Torn, Whole};
+use crate::replication::load::torn::{Tear, Torn, Whole};
 use crate::storage::FileMeta;
 use std::collections::{BTreeMap, BTreeSet};
 
 impl Load<'_> {
     /// After the swap. `held` are the groups that were held before it.
     pub(super) async fn note_swaps(&self, held: &BTreeSet<Group>, bins: &Bins) -> Result<()> {
-        let before = Torn::open(&self.target.standby).await?;
+        let before = Torn::open(&self.target.standby.home).await?;
         let (mut others, mut tears) = (before.tears.clone(), BTreeMap::new());
         let mut torn = &self.held() - held;
         // No reader sees a table that is not there yet.
         torn.retain(|group| !self.unseen.contains(group));
         for (group, labels) in self.labels() {
             let earlier: Vec<_> = others.extract_if(.., |tear| !tear.objects.is_disjoint(&labels)).collect();
-            let goes_on = !earlier.is_empty() && (self.holds.has(group) || self.manifest.is_partial);
+            let goes_on = !earlier.is_empty() && (self.deferrals.has(group) || self.manifest.is_partial);
             if goes_on || torn.contains(&group) {
                 tears.insert(group, earlier.into_iter().fold(Tear { objects: labels, ..Tear::default() }, merged));
             }
         }
         let undo = |tear: &mut Tear, change: FileChange| match whole_before(&change) {
             // A load of some partitions has made just those whole.
-            _ if !self.holds.has(change.group) => tear.files.retain(|_, whole| whole.unit != change.unit),
+            _ if !self.deferrals.has(change.group) => tear.files.retain(|_, whole| whole.unit != change.unit),
             Some(whole) => drop(tear.files.entry(change.key).or_insert(whole)),
             None => {}
         };
@@ -36,7 +36,7 @@ impl Load<'_> {
             tear.bins.extend(new);
         }
         others.extend(tears.into_values().filter(|tear| !tear.files.is_empty()));
-        if others == before.tears { Ok(()) } else { Torn { tears: others }.save(&self.target.standby).await }
+        if others == before.tears { Ok(()) } else { Torn { tears: others }.save(&self.target.standby.home).await }
     }
 
     /// After the last removals. A group that was held in them has all its new files, so the rest have to go too.
@@ -54,13 +54,13 @@ impl Load<'_> {
             }
         };
         self.fill(&mut tears, finish).await?;
-        let mut torn = Torn::open(&self.target.standby).await?;
+        let mut torn = Torn::open(&self.target.standby.home).await?;
         torn.tears.extend(tears.into_values());
-        torn.save(&self.target.standby).await
+        torn.save(&self.target.standby.home).await
     }
 
     pub(super) fn held(&self) -> BTreeSet<Group> {
-        self.holds.all().iter().map(|hold| hold.group).collect()
+        self.deferrals.all().iter().map(|deferral| deferral.group).collect()
     }
 
     /// Each group's objects, under their old names too.

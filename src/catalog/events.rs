@@ -1,0 +1,55 @@
+//! A log of changes, which some catalogs keep. It only ever adds hints to a comparison of state.
+
+use super::transactions::TxnId;
+use crate::fault::Result;
+use async_trait::async_trait;
+
+#[async_trait]
+pub trait EventLog: Send + Sync {
+    /// `None` where the catalog keeps no log, or does not let us read it.
+    async fn last_event_id(&self) -> Result<Option<i64>>;
+
+    /// What the next events say about `database`, and the id of the last. `None` unless they follow `after` with no gap.
+    async fn hints_after(&self, database: &str, after: i64) -> Result<Option<(Vec<Hint>, i64)>>;
+
+    /// The renames and drops in `database` after event `after`, up to `until`. `None` unless the log has every event between.
+    async fn name_events(&self, database: &str, after: i64, until: i64) -> Result<Option<Vec<NameEvent>>>;
+
+    /// Whether the server is set to keep a log. It is `None` where that cannot be told.
+    async fn listener(&self) -> Option<Listener>;
+}
+
+pub enum Listener {
+    On,
+    Off { remedy: String },
+}
+
+/// Where an event says to look. No event is replayed, so a hint that is wrong or missing costs only time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// Its own definition, or its functions.
+    Database,
+    Table(String),
+    /// A table's, and none of its partitions.
+    Definition(String),
+    Partition {
+        table: String,
+        name: String,
+        /// The event dropped it, or gave it another name.
+        is_gone: bool,
+    },
+    /// The table changes when the transaction ends.
+    Writes(TxnId, String),
+    Ended(TxnId),
+    Everything,
+}
+
+/// What an event says about which table bears which name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NameEvent {
+    pub from: String,
+    /// `None` for a drop, or a move to another database.
+    pub to: Option<String>,
+    /// Of the table that it is about, if the message says.
+    pub create_time: Option<i64>,
+}

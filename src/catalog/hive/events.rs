@@ -1,0 +1,129 @@
+//! Calls on the notification log.
+
+use super::client::{Call, Metastore, first, structs};
+use super::hints::{hints, parsed};
+use crate::catalog::events::Hint;
+use crate::catalog::events::{EventLog, Listener, NameEvent};
+use crate::fault::{Outcomes, Result};
+use crate::json;
+use crate::thrift::Struct;
+use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use std::io::Read;
+
+const LISTENER: &str = "org.apache.hive.hcatalog.listener.DbNotificationListener";
+/// The listener works from either; only in the first does an event commit with its change.
+const LISTENER_SETTINGS: [&str; 2] = ["hive.metastore.transactional.event.listeners", "hive.metastore.event.listeners"];
+const EVENTS_PER_CALL: i32 = 500;
+const MAX_MESSAGE_BYTES: u64 = 64 << 20;
+
+#[async_trait]
+impl EventLog for Metastore {
+    async fn last_event_id(&self) -> Result<Option<i64>> {
+        let id = self.read(Call::new("get_current_notificationEventId"), |reply| first(reply)?.as_int()).await;
+        Ok(id.isolate()?.ok().filter(|id| *id > 0))
+    }
+
+    async fn hints_after(&self, database: &str, after: i64) -> Result<Option<(Vec<Hint>, i64)>> {
+        let events = self.events_after(after).await?;
+        let is_whole = !events.is_empty() && events.iter().zip(after + 1..).all(|(event, id)| event.int(1) == Some(id));
+        Ok(is_whole
+            .then(|| (events.iter().flat_map(|event| hints(database, event)).collect(), after + events.len() as i64)))
+    }
+
+    async fn name_events(&self, database: &str, mut after: i64, until: i64) -> Result<Option<Vec<NameEvent>>> {
+        let mut found = Vec::new();
+        while after < until {
+            let events = self.events_after(after).await?;
+            if events.is_empty() {
+                return Ok(None);
+            }
+            for event in events.iter().take((until - after) as usize) {
+                after += 1;
+                match name_event(database, event) {
+                    Some(name_event) if event.int(1) == Some(after) => found.extend(name_event),
+                    _ => return Ok(None),
+                }
+            }
+        }
+        Ok((after == until).then_some(found))
+    }
+
+    async fn listener(&self) -> Option<Listener> {
+        let settings = futures::future::join_all(LISTENER_SETTINGS.map(|name| self.config_value(name))).await;
+        if settings.iter().flatten().any(|classes| classes.contains("DbNotificationListener")) {
+            return Some(Listener::On);
+        }
+        let remedy = format!("set {} to {LISTENER}", LISTENER_SETTINGS[0]);
+        settings.iter().all(Result::is_ok).then_some(Listener::Off { remedy })
+    }
+}
+
+impl Metastore {
+    /// Empty if the metastore refuses.
+    async fn events_after(&self, id: i64) -> Result<Vec<Struct>> {
+        let call = Call::new("get_next_notification").arg(Struct::new().with(1, id).with(2, EVENTS_PER_CALL));
+        Ok(self.read(call, |reply| structs(first(reply)?)).await.isolate()?.unwrap_or_default())
+    }
+}
+
+/// The outer `None` is an event that cannot be read.
+pub(super) fn name_event(database: &str, event: &Struct) -> Option<Option<NameEvent>> {
+    let here = |name: &str| name.eq_ignore_ascii_case(database);
+    let to = match event.text(3)? {
+        "DROP_TABLE" if here(event.text(4)?) => None,
+        // The event has the new name and its message the old one, so every alter has to be read.
+        "ALTER_TABLE" => Some(event.text(5)?.to_lowercase()).filter(|_| event.text(4).is_some_and(here)),
+        _ => return Some(None),
+    };
+    let old: Subject = message(event)?;
+    let from = old.table.to_lowercase();
+    let create_time = old.table_obj_json.and_then(|json| parsed(&json)?["4"]["i32"].as_i64());
+    Some((here(&old.db) && to.as_ref() != Some(&from)).then_some(NameEvent { from, to, create_time }))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Subject {
+    db: String,
+    table: String,
+    #[serde(alias = "tableObjBeforeJson")]
+    table_obj_json: Option<String>,
+}
+
+/// In either format: JSON, or Base64 of gzip of JSON.
+pub(super) fn message<T: DeserializeOwned>(event: &Struct) -> Option<T> {
+    let (message, format) = (event.text(6)?, event.text(7).unwrap_or_default());
+    if !format.starts_with("gzip") {
+        return json::parse(message.as_bytes());
+    }
+    let packed = BASE64_STANDARD.decode(message).ok()?;
+    let mut plain = Vec::new();
+    flate2::read::GzDecoder::new(&packed[..]).take(MAX_MESSAGE_BYTES).read_to_end(&mut plain).ok()?;
+    json::parse(&plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn alter(new_database: &str, message: &str, format: &str) -> Struct {
+        Struct::new().with(3, "ALTER_TABLE").with(4, new_database).with(5, "b").with(6, message).with(7, format)
+    }
+
+    #[test]
+    fn a_rename_is_read_from_either_format() {
+        let plain = r#"{"db":"sales","table":"a","tableObjBeforeJson":"{\"4\":{\"i32\":7}}"}"#;
+        let mut packed = Vec::new();
+        flate2::read::GzEncoder::new(plain.as_bytes(), flate2::Compression::fast()).read_to_end(&mut packed).unwrap();
+        let moved = |to| Some(Some(NameEvent { from: "a".into(), to, create_time: Some(7) }));
+        let renamed = moved(Some("b".into()));
+        assert_eq!(name_event("sales", &alter("sales", plain, "json-0.2")), renamed);
+        assert_eq!(name_event("sales", &alter("sales", &BASE64_STANDARD.encode(packed), "gzip(json-2.0)")), renamed);
+        assert_eq!(name_event("sales", &alter("other", plain, "json-0.2")), moved(None));
+        assert_eq!(name_event("other", &alter("other", plain, "json-0.2")), Some(None));
+        assert_eq!(name_event("sales", &alter("sales", "?", "json-0.2")), None);
+    }
+}

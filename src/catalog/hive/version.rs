@@ -1,0 +1,108 @@
+//! Which Hive a metastore is, and what Hive 2 cannot give.
+
+use super::client::{Call, Metastore, structs};
+use crate::catalog::objects::Table;
+use crate::catalog::{Databases, Dialect, Tables};
+use crate::fault::{Fault, Kind, Outcomes, Result};
+use crate::thrift::{Struct, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hive {
+    V2,
+    V3,
+    V4,
+}
+
+/// Their directories bear transaction ids, not write ids, and a later Hive would read other rows from them.
+pub(super) fn no_write_ids() -> Fault {
+    Kind::Refused.because(
+        "transactional tables of Hive 2 are not replicated, since they have no write ids; \
+         copy its rows into a table without transactions, and list it in tables.exclude",
+    )
+}
+
+impl Hive {
+    pub fn dialect(self) -> Dialect {
+        let is_4 = self == Self::V4;
+        let dialect = Dialect {
+            name: if is_4 { "Hive 4" } else { "Hive 3" },
+            check_source: |_| Ok(()),
+            check_standby: |_| Ok(()),
+            has_write_ids: true,
+            // Hive 3 takes about 12 ms for each.
+            most_write_id_steps: (!is_4).then_some(5000),
+            keeps_write_ids_of_dropped: is_4,
+            has_unmarked_compactions: self == Self::V3,
+            has_managed_location: is_4,
+            hides_acid_parameters: is_4,
+            timestamp_statistics: self as u8,
+            needed_count: is_4.then_some("numFilesErasureCoded"),
+        };
+        match self {
+            Self::V2 => Dialect { name: "Hive 2", check_source, check_standby, has_write_ids: false, ..dialect },
+            Self::V3 | Self::V4 => dialect,
+        }
+    }
+}
+
+fn check_source(table: &Table) -> Result<()> {
+    match table.kind() {
+        kind if kind.is_transactional() => Err(no_write_ids()),
+        kind if kind.is_materialized() => Err(Kind::Refused.because(
+            "materialized views of Hive 2 are not replicated, since they do not record what they read; \
+             list it in tables.exclude, and create it again after the failover",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn check_standby(site: &str) -> Result<()> {
+    Err(Kind::Invalid.because(format!(
+        "site {site}: its metastore is Hive 2, which cannot be a standby; upgrade it to Hive 3.1 or later, \
+         or delete the policy if the failover was an upgrade"
+    )))
+}
+
+impl Metastore {
+    /// Servers misreport their version, so it asks for a call that each version added.
+    pub(super) async fn detect_version(&mut self) -> Result<()> {
+        self.hive = Hive::V4;
+        if is_known(self.database("default").await)? {
+            return Ok(());
+        }
+        self.hive = Hive::V3;
+        if !is_known(self.database_uuid().await)? {
+            self.hive = Hive::V2;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn database_uuid(&self) -> Result<String> {
+        if self.hive != Hive::V2 {
+            return self.read(Call::new("get_metastore_db_uuid"), Value::into_text).await;
+        }
+        if let Err(fault) = self.table("default", "requeen").await
+            && fault.kind == Kind::UnknownCall
+        {
+            return Err(Kind::Unavailable.because(format!("{fault}; Requeen needs Hive 2.3 or later")));
+        }
+        let remedy = "Hive 2 is recognised by the privilege of its role admin, which a restart of the metastore grants";
+        let started = self.first_start().await.essential();
+        started.map(|time| format!("hive2-{time}")).map_err(|fault| fault.kind.because(format!("{fault}; {remedy}")))
+    }
+
+    /// When the role `admin` got its global privilege, which a metastore grants at its first start.
+    async fn first_start(&self) -> Result<i64> {
+        const ROLE: i32 = 2;
+        const GLOBAL: i32 = 1;
+        let call = Call::new("list_privileges").arg("admin").arg(ROLE).arg(Struct::new().with(1, GLOBAL));
+        self.read(call, |reply| structs(reply)?.iter().filter_map(|privilege| privilege.child(4)?.int(2)).min()).await
+    }
+}
+
+fn is_known<T>(reply: Result<T>) -> Result<bool> {
+    match reply {
+        Err(fault) if fault.kind == Kind::UnknownCall => Ok(false),
+        reply => reply.isolate().map(|_| true),
+    }
+}

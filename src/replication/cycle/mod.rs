@@ -1,0 +1,125 @@
+//! A dump, a load, or both, under the database's lock.
+
+pub mod halves;
+pub mod locking;
+pub mod mend;
+
+pub use super::load::Share;
+
+use super::dump::deferrals::Setbacks;
+use super::pair::Pair;
+use super::pair::{chores, source_mark};
+use super::scan::focus::Focus;
+use super::{load, tidy};
+use crate::fault::{Outcomes, Result};
+use crate::lock::Guard;
+use crate::site::record::{Position, Record};
+use halves::Draft;
+use locking::{Holder, interruptible};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Halves {
+    Dump,
+    Load,
+    Both,
+}
+
+pub struct Cycle<'a> {
+    pub pair: &'a Pair,
+    pub halves: Halves,
+    pub approve: Option<&'a str>,
+    pub holder: Holder<'a>,
+    /// The failover that it is part of.
+    pub request: Option<&'a str>,
+    /// `None` for everything. A cycle with a focus does not tidy up, since a scout may be reading an older inventory.
+    pub focus: Option<&'a Focus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    AwaitingApproval,
+    /// `left_over`: an earlier cycle made the dump, so the primary may have newer changes.
+    Dumped {
+        left_over: bool,
+    },
+    NothingToLoad,
+    /// `unsettled`: something changed under the cycle, so another may get further at once.
+    Loaded {
+        left_over: bool,
+        unsettled: bool,
+        setbacks: Setbacks,
+    },
+}
+
+impl Cycle<'_> {
+    /// Gives the standby's record as the cycle left it.
+    pub async fn run(&self) -> Result<(Ending, Record)> {
+        let pair = self.pair;
+        let settled = pair.settled()?;
+        let work = async |guard: &_, position: &Position| {
+            // A cycle with a focus that meets damage fails, and one without follows.
+            let position = match self.focus {
+                Some(_) => position.clone(),
+                None => mend::inventory(&pair.standby.home, guard, position).await?.0,
+            };
+            let ending = self.work(guard, &position).await?;
+            self.note_chores(guard).await.map(|()| (ending, position.inventory))
+        };
+        let ((ending, inventory), record) = self.holder.locked(pair, settled, self.request, work).await?;
+        if ending != (Ending::Dumped { left_over: false }) && self.focus.is_none() {
+            let tidying = tidy::tidy(&pair.standby.home, &record.position, inventory, pair.policy.trash_retention);
+            if let Err(fault) = interruptible(self.holder.stop, tidying).await {
+                tracing::warn!("cannot remove old dumps or trash: {fault}");
+            }
+        }
+        Ok((ending, record))
+    }
+
+    /// What the primary's promotion left unfinished is shown with all else that is unprotected.
+    async fn note_chores(&self, guard: &Guard<Record>) -> Result<()> {
+        let pair = self.pair;
+        if !pair.has_failed_over()
+            || self.request.is_some()
+            || self.focus.is_some_and(|focus| focus.completes.is_none())
+        {
+            return Ok(());
+        }
+        let Some(record) = pair.primary.home.read_record().await? else { return Ok(()) };
+        let Some(left) = chores::retry(&pair.policy, &pair.primary.home, &record).await? else { return Ok(()) };
+        guard.update(|record| record.position.note_unprotected(&left.objects)).await.map(drop)
+    }
+
+    async fn work(&self, guard: &Guard<Record>, position: &Position) -> Result<Ending> {
+        let (pair, left_over) = (self.pair, position.pending.is_some());
+        let mut setbacks = Setbacks::new();
+        let number = match (position.pending, self.halves) {
+            (Some(number), _) => number,
+            (None, Halves::Load) => return Ok(Ending::NothingToLoad),
+            (None, _) => {
+                if self.request.is_none() && self.focus.is_none() {
+                    source_mark::keep_in_step(pair).await?;
+                }
+                let draft = Draft::new(pair, guard, position, self.focus).await?;
+                if draft.consent(pair, guard, position, self.approve).await?.is_some() {
+                    return Ok(Ending::AwaitingApproval);
+                }
+                setbacks = draft.scan.setbacks();
+                draft.finish(guard, None).await?
+            }
+        };
+        if self.halves == Halves::Dump {
+            return Ok(Ending::Dumped { left_over });
+        }
+        let remainder = halves::load(pair, Some(pair), guard, number, position.inventory).await?;
+        setbacks.extend(remainder.setbacks);
+        Ok(Ending::Loaded { left_over, unsettled: remainder.unsettled, setbacks })
+    }
+}
+
+/// Copies one worker's share of the pending dump's files, under the lock that all the workers hold together.
+pub async fn copy(pair: &Pair, holder: Holder<'_>, share: Share) -> Result<()> {
+    // The load that follows gives up a damaged dump.
+    let work =
+        async |guard: &_, position: &Position| load::copy_share(pair, guard, position, share).await.sound().map(drop);
+    holder.sharing(pair, pair.settled()?, work).await
+}

@@ -1,0 +1,290 @@
+//! The dump: a numbered directory at the standby that lists what a load must do. It is also the load's journal of intent.
+
+pub mod deferrals;
+
+use super::definition::Definition;
+use super::inventory::{InventoryEntry, Row, Stamp};
+use crate::api::replication_state::{Changes, Finding};
+use crate::fault::{Outcomes, Result};
+use crate::site::{DumpNumber, Home};
+use crate::storage::format::Format;
+use crate::storage::likeness::Likeness;
+use crate::storage::mirror::Mirrored;
+use crate::storage::{FileMeta, Storage, Uri};
+use bytes::Bytes;
+use deferrals::{Deferral, Group};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+pub const METADATA: &str = "_dumpmetadata";
+pub const FINISHED_DUMP: &str = "_finished_dump";
+pub const FINISHED_LOAD: &str = "_finished_load";
+pub const UNPROTECTED: &str = "unprotected.json";
+
+/// The units of files that a table's metadata governs: written where they belong, and removed last;
+pub const IN_PLACE: u64 = 0;
+/// swapped in, or removed, while the load publishes;
+pub const STAGED: u64 = 1;
+/// and likewise, but one after another in the order of their keys.
+pub const IN_ORDER: u64 = 2;
+
+/// All that a load left unprotected, for a person to read.
+#[derive(Serialize, Deserialize)]
+pub struct Unprotected {
+    pub objects: Vec<Finding>,
+}
+
+impl Format for Unprotected {
+    const NAME: &'static str = "unprotected objects";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Manifest {
+    /// When the comparison began.
+    pub started: Timestamp,
+    pub event_id: Option<i64>,
+    /// Only those with work to do.
+    pub objects: Vec<ObjectChange>,
+    pub file_batches: u32,
+    /// By which several workers share the batches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub batch_weights: Vec<Weight>,
+    /// Only what some events named was compared, so it gives no recovery point.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
+    /// Directories that both gain files and lose or overwrite some, as digests. What they gain is staged.
+    pub staged: BTreeSet<u64>,
+    /// Changes of these groups may be in the batches, and are to be passed over.
+    #[serde(rename = "holds")]
+    pub deferrals: Vec<Deferral>,
+    pub unprotected: Vec<Finding>,
+    pub changes: Changes,
+}
+
+/// What a batch has to copy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Weight {
+    pub files: u64,
+    pub bytes: u64,
+}
+
+impl Format for Manifest {
+    const NAME: &'static str = "dump";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    /// Its definition stays; its partitions, files or write ids may not.
+    #[default]
+    Keep,
+    Create,
+    /// And rename, if it has another name at the standby.
+    Alter,
+    /// Drop and create. Its files stay.
+    Replace,
+    Drop,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectChange {
+    /// Names its partition batches.
+    pub number: usize,
+    pub group: Group,
+    /// A materialized view is deeper than what it reads, so it is created later and dropped sooner.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub depth: usize,
+    pub action: Action,
+    /// Its name at the standby before the load, if it is there.
+    pub present: Option<String>,
+    /// Its name in the inventory, if it is there.
+    pub known: Option<String>,
+    /// Before the migration rule, which the load applies from `next.ownership`.
+    pub wanted: Option<Definition>,
+    /// Its inventory entry, but for what the load learns.
+    pub next: InventoryEntry,
+    /// Write ids above this one are to be committed, up to `next.write_id`.
+    pub advance_from: Option<i64>,
+    pub partition_batches: u32,
+    /// Someone else's work at the standby goes to quarantine.
+    pub quarantines: bool,
+    /// Files or partitions go to the trash.
+    pub trashes: bool,
+    /// Readers of this transactional table are kept out while its files change.
+    pub locks: bool,
+    pub changes: Changes,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+impl ObjectChange {
+    pub fn label(&self) -> String {
+        self.next.class.label(&self.next.name)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PartitionChange {
+    Put {
+        name: String,
+        wanted: Definition,
+        primary: Stamp,
+        exists: bool,
+        foreign: bool,
+    },
+    Drop {
+        name: String,
+        foreign: bool,
+    },
+    /// Changes only the inventory.
+    Note {
+        name: String,
+        row: Option<Row>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileChange {
+    pub key: String,
+    pub group: Group,
+    /// The digest of the partition's directory, or the table's.
+    pub unit: u64,
+    pub action: FileAction,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FileAction {
+    Copy(Box<FileCopy>),
+    Amend(Box<FileAmendment>),
+    /// Gives the directories of the key's tree, and those above it, the access that they have at the primary.
+    Mirror(Mirrored),
+    MakeDirectory {
+        at: Uri,
+        primary: Stamp,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        from: Option<Uri>,
+    },
+    /// Up to `prune` directories above it go too, if that empties them.
+    Remove {
+        file: Present,
+        prune: usize,
+    },
+    /// Changes only the inventory.
+    Note(Option<Row>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileCopy {
+    pub from: Uri,
+    pub primary: Stamp,
+    pub to: Uri,
+    pub replaces: Option<Present>,
+    /// A file at the standby with the same content, from before a rename.
+    pub twin: Option<(Uri, FileMeta)>,
+    /// What is copied in place of the primary's bytes. The scan has staged it at the standby.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewritten: Option<(Uri, FileMeta)>,
+}
+
+/// Gives a copy that has the right bytes the metadata or the access that it lacks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileAmendment {
+    pub from: Uri,
+    pub primary: Stamp,
+    pub file: Present,
+    pub likeness: Likeness,
+}
+
+/// A file at the standby.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Present {
+    pub uri: Uri,
+    pub stamp: Stamp,
+    /// Requeen did not write it.
+    pub foreign: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Batch<T> {
+    pub changes: Vec<T>,
+}
+
+impl Format for Batch<FileChange> {
+    const NAME: &'static str = "file batch";
+    const VERSION: u32 = 2;
+    const GZIP: bool = true;
+}
+
+impl Format for Batch<PartitionChange> {
+    const NAME: &'static str = "partition batch";
+    const VERSION: u32 = 1;
+    const GZIP: bool = true;
+}
+
+#[derive(Clone)]
+pub struct DumpDirectory {
+    pub storage: Storage,
+    pub uri: Uri,
+    pub number: DumpNumber,
+}
+
+impl DumpDirectory {
+    pub fn new(standby: &Home, number: DumpNumber) -> Self {
+        Self { storage: standby.storage.clone(), uri: standby.layout.dump(number), number }
+    }
+
+    pub fn files(batch: u32) -> String {
+        format!("files/{batch:08}")
+    }
+
+    pub fn partitions(object: usize, batch: u32) -> String {
+        format!("partitions/{object:08}-{batch:08}")
+    }
+
+    pub async fn save<T: Format>(&self, name: &str, content: &T) -> Result<()> {
+        self.storage.save(&self.uri.join(name), content).await
+    }
+
+    pub async fn open<T: Format>(&self, name: &str) -> Result<T> {
+        self.storage.open(&self.uri.join(name)).await
+    }
+
+    pub async fn find<T: Format>(&self, name: &str) -> Result<Option<T>> {
+        self.storage.find(&self.uri.join(name)).await
+    }
+
+    pub async fn is_marked(&self, marker: &str) -> Result<bool> {
+        Ok(self.storage.stat(&self.uri.join(marker)).await.essential()?.is_some())
+    }
+
+    pub async fn mark(&self, marker: &str) -> Result<()> {
+        self.storage.save_bytes(&self.uri.join(marker), Bytes::new()).await
+    }
+}
+
+impl std::ops::AddAssign for Changes {
+    fn add_assign(&mut self, other: Self) {
+        self.tables_created += other.tables_created;
+        self.tables_altered += other.tables_altered;
+        self.tables_renamed += other.tables_renamed;
+        self.tables_dropped += other.tables_dropped;
+        self.partitions_added += other.partitions_added;
+        self.partitions_altered += other.partitions_altered;
+        self.partitions_dropped += other.partitions_dropped;
+        self.functions_changed += other.functions_changed;
+        self.files_copied += other.files_copied;
+        self.bytes_copied += other.bytes_copied;
+        self.files_moved += other.files_moved;
+        self.files_removed += other.files_removed;
+    }
+}

@@ -1,0 +1,50 @@
+//! What a new primary's metastore has to take before the promotion is whole. A refusal is kept, and tried again.
+
+use super::roles;
+use crate::api::replication_state::{Finding, Findings};
+use crate::fault::{Kind, Outcomes, Result};
+use crate::replication::cycle::halves::findings;
+use crate::replication::policy::Policy;
+use crate::site::record::{DueWriteIds, Record, Role, Unfinished};
+use crate::site::{Home, Site};
+
+/// Gives what is still left.
+pub async fn attempt(policy: &Policy, site: &Site, record: &Record) -> Result<Option<Unfinished>> {
+    let (mut write_ids, mut refused) = (Vec::new(), Vec::new());
+    for due in record.unfinished.iter().flat_map(|unfinished| &unfinished.write_ids) {
+        if let Err(fault) = give_write_ids(site, due).await.isolate()? {
+            let reason = format!("do not use it until a cycle has brought its write ids up to {}: {fault}", due.mark);
+            refused.push(Finding { name: due.table.clone(), reason });
+            write_ids.push(due.clone());
+        }
+    }
+    let marked = roles::unmark(site, &policy.scope).await?;
+    refused.extend(marked.into_iter().filter(|finding| write_ids.iter().all(|due| due.table != finding.name)));
+    Ok(findings(refused).map(|objects| Unfinished { write_ids, objects: Some(objects) }))
+}
+
+async fn give_write_ids(site: &Site, due: &DueWriteIds) -> Result<()> {
+    let (catalog, database) = (&site.catalog, site.database());
+    let table = catalog.table(database, &due.table).await?;
+    if table.is_none_or(|table| table.create_time() != due.create_time)
+        || catalog.transactions().current_write_ids(database, &due.table).await?.mark > due.mark
+    {
+        return Ok(());
+    }
+    catalog.transactions().advance_write_ids(database, &due.table, due.since, due.mark).await
+}
+
+/// Tries again at a primary whose `record` has something left, and gives what is left then. It needs no other site.
+pub async fn retry(policy: &Policy, home: &Home, record: &Record) -> Result<Option<Findings>> {
+    // Clearing the marks would lift a fence too.
+    if record.unfinished.is_none() || record.role != Role::Primary || record.promoting || record.fenced.is_some() {
+        return Ok(record.left_unfinished());
+    }
+    let left = attempt(policy, &Site::connect(home.clone()).await?, record).await?;
+    let written = home.record.update(|now| match now {
+        Some(now) if now.epoch == record.epoch => Ok(Record { unfinished: left.clone(), ..now }),
+        _ => Err(Kind::RecordConflict
+            .because(format!("site {}: its record has just changed; run the step again", home.name()))),
+    });
+    Ok(written.await?.left_unfinished())
+}

@@ -1,0 +1,205 @@
+//! The two sites of a policy, connected and in their roles.
+
+pub mod chores;
+pub mod roles;
+pub mod source_mark;
+
+use super::policy::Policy;
+use super::progress::Progress;
+use crate::api::replication_state::Approval;
+use crate::fault::{Fault, Kind, Outcomes, Result, invalid};
+use crate::site::SiteOpener;
+use crate::site::pairing::{self, Decision, Next, Observed};
+use crate::site::record::Record;
+use crate::site::{Home, Site};
+use crate::storage::copier::Copier;
+use crate::tasks::unique_id;
+use std::sync::Arc;
+
+/// Four writes pair two sites; the rest allows for another cluster doing the same.
+const PAIRING_STEPS: usize = 12;
+
+/// The standby's side of a pair, which is all that a forced failover has.
+pub struct Target {
+    pub policy: Policy,
+    pub standby: Site,
+    pub progress: Progress,
+}
+
+pub struct Pair {
+    target: Target,
+    pub primary: Site,
+    /// The standby's, as it was when the roles were settled. `None` before pairing.
+    pub record: Option<Record>,
+    pub copier: Copier,
+}
+
+impl std::ops::Deref for Pair {
+    type Target = Target;
+
+    fn deref(&self) -> &Target {
+        &self.target
+    }
+}
+
+pub enum Pairing<'a> {
+    /// Writes nothing.
+    Look,
+    Establish {
+        approve: Option<&'a str>,
+    },
+}
+
+pub fn homes(policy: &Policy, sites: &dyn SiteOpener) -> Result<[Home; 2]> {
+    let homes = [sites.open(&policy.sites[0])?, sites.open(&policy.sites[1])?];
+    if policy.copies_files {
+        homes[0].check_apart(&homes[1])?;
+    }
+    Ok(homes)
+}
+
+impl Pair {
+    /// Gives the pair, and the approval without which no cycle may run on it.
+    pub async fn connect(
+        policy: &Policy,
+        homes: [Home; 2],
+        pairing: Pairing<'_>,
+        progress: &Progress,
+    ) -> Result<(Arc<Self>, Option<Approval>)> {
+        progress.begin("Connecting", 0, 0, 0);
+        let [first, second] = homes;
+        let sites: [Site; 2] = futures::try_join!(Site::connect(first), Site::connect(second))?.into();
+        if sites[0].metastore_uuid == sites[1].metastore_uuid
+            && sites[0].database() == sites[1].database()
+            && is_one_database(&sites).await?
+        {
+            return Err(invalid(
+                "spec.sites[1].metastore.uris",
+                "both sites lead to the same metastore and database; correct one of them",
+            ));
+        }
+        let writes = matches!(pairing, Pairing::Establish { .. });
+        let (primary, record, approval) = settle(policy, &sites, pairing).await?;
+        if writes && approval.is_none() {
+            futures::try_join!(sites[0].home.make_private(), sites[1].home.make_private())?;
+        }
+        let [first, second] = sites;
+        let (primary, standby) = if primary == 0 { (first, second) } else { (second, first) };
+        let copier = Copier::new(policy.bytes_per_second);
+        Ok((
+            Arc::new(Self {
+                target: Target { policy: policy.clone(), standby, progress: progress.clone() },
+                primary,
+                record,
+                copier,
+            }),
+            approval,
+        ))
+    }
+
+    pub fn settled(&self) -> Result<&Record> {
+        self.record.as_ref().ok_or_else(|| Kind::RecordConflict.because("the sites are not paired"))
+    }
+
+    /// In the order of the policy's sites.
+    pub fn homes(&self) -> [Home; 2] {
+        let mut homes = [&self.primary, &self.standby].map(|site| Home::clone(&site.home));
+        homes.sort_by(|first, second| first.name().cmp(second.name()));
+        homes
+    }
+
+    /// After a failover, a table that only the standby has is a write that was left behind.
+    pub fn adopts(&self) -> bool {
+        self.policy.adopt && !self.has_failed_over()
+    }
+
+    pub fn has_failed_over(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| record.epoch != 1)
+    }
+
+    /// Whether the primary is the site that the pair began with.
+    pub fn leaves_origin(&self) -> bool {
+        self.record.as_ref().is_none_or(|record| record.origin == self.primary.name())
+    }
+}
+
+/// A metastore restored from another's backup has its UUID, so the database's definition is compared too.
+async fn is_one_database([first, second]: &[Site; 2]) -> Result<bool> {
+    let (own, other) =
+        futures::try_join!(first.catalog.database(first.database()), second.catalog.database(second.database()))?;
+    Ok(own.is_some() && own == other)
+}
+
+async fn observe(site: &Site) -> Result<Observed> {
+    Ok(Observed {
+        name: site.name().to_owned(),
+        metastore_uuid: site.metastore_uuid.clone(),
+        record: site.home.usable_record().await?,
+    })
+}
+
+async fn settle(
+    policy: &Policy,
+    sites: &[Site; 2],
+    pairing: Pairing<'_>,
+) -> Result<(usize, Option<Record>, Option<Approval>)> {
+    let (mut doubted, mut probed) = (false, false);
+    for _ in 0..PAIRING_STEPS {
+        let observed: [Observed; 2] = futures::try_join!(observe(&sites[0]), observe(&sites[1]))?.into();
+        let Decision { primary, next } = pairing::decide(&observed, &policy.initial_primary, &unique_id()?[..12])?;
+        (sites[1 - primary].catalog.dialect().check_standby)(sites[1 - primary].name())?;
+        let standing = |approval| Ok((primary, observed[1 - primary].record.clone(), approval));
+        let Next::Write { site, record, needs } = next else { return standing(None) };
+        if observed[1 - primary].record.is_none() {
+            roles::check_never_promoted(&sites[1 - primary]).await?;
+        }
+        if observed.iter().all(|site| site.record.is_none()) {
+            check_unpaired(policy, &sites[primary], &sites[1 - primary]).await?;
+        }
+        // The two records are not read at one instant, so one may seem lost while another cluster is pairing.
+        if needs.is_some() && !std::mem::replace(&mut doubted, true) {
+            continue;
+        }
+        match pairing {
+            Pairing::Establish { approve }
+                if needs.as_ref().is_none_or(|needs| Some(needs.token.as_str()) == approve) => {}
+            _ => return standing(needs),
+        }
+        if observed[site].record.is_none() && !std::mem::replace(&mut probed, true) {
+            let unchecked = sites.iter().zip(&observed).filter(|(_, seen)| seen.record.is_none());
+            futures::future::try_join_all(unchecked.map(|(site, _)| site.home.check_conditional_writes())).await?;
+        }
+        // If someone else was first, the next look shows what they wrote.
+        sites[site].home.replace_record(observed[site].record.as_ref(), &record).await?;
+    }
+    Err(Kind::RecordConflict
+        .because("the site records keep changing; check that the two replicationDirs are different places"))
+}
+
+async fn check_unpaired(policy: &Policy, primary: &Site, standby: &Site) -> Result<()> {
+    if primary.catalog.database(primary.database()).await.essential()?.is_none() {
+        return Err(database_missing(primary));
+    }
+    let (catalog, database) = (&standby.catalog, standby.database());
+    if policy.adopt || catalog.database(database).await.essential()?.is_none() {
+        return Ok(());
+    }
+    match catalog.table_names(database).await.essential()?.as_slice() {
+        [] => Ok(()),
+        tables @ [first, ..] => Err(Kind::StandbyNotEmpty.because(format!(
+            "site {}: the standby's database {database} already has {} table(s), such as {first}; \
+             check that initialPrimary is the site that applications write to now, \
+             then set spec.adopt to take it over, or name another in sites[].database",
+            standby.name(),
+            tables.len()
+        ))),
+    }
+}
+
+pub fn database_missing(primary: &Site) -> Fault {
+    Kind::DatabaseMissing.because(format!(
+        "site {}: the primary has no database {}, so nothing was changed; check spec.database and spec.initialPrimary",
+        primary.name(),
+        primary.database()
+    ))
+}

@@ -1,0 +1,197 @@
+//! A policy's spec, checked and with its defaults.
+
+pub mod scope;
+
+use super::definition::Trust;
+use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, DEFAULT_SCAN_INTERVAL, FilesMode, RebuildMode, ReplicationPolicySpec};
+use crate::api::units::DurationText;
+use crate::fault::{Result, invalid};
+use crate::site::{SiteConfig, check_apart};
+use scope::Scope;
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+/// All of them write their heartbeats to one record.
+const MOST_WORKERS: u32 = 32;
+const SHORTEST_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// In the order of their names.
+    pub sites: [SiteConfig; 2],
+    pub initial_primary: String,
+    pub scope: Scope,
+    pub trust: Trust,
+    pub copies_files: bool,
+    pub bytes_per_second: Option<NonZeroU64>,
+    pub parallelism: usize,
+    pub trash_retention: Duration,
+    pub limits: DeleteLimits,
+    pub adopt: bool,
+    pub migration: Option<Migration>,
+    pub rebuilds_after_failover: bool,
+    pub lock_timeout: Duration,
+    pub scan_interval: Duration,
+}
+
+/// `None` is the default rule.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeleteLimits {
+    pub tables: Option<u32>,
+    pub partitions: Option<u32>,
+    pub files: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Migration {
+    pub owner: String,
+    pub allow_conversion: bool,
+}
+
+impl Policy {
+    /// The other one of the two sites.
+    pub fn peer(&self, site: &str) -> &SiteConfig {
+        let [first, second] = &self.sites;
+        if first.name == site { second } else { first }
+    }
+
+    pub fn new(spec: &ReplicationPolicySpec) -> Result<Self> {
+        let (files, deletes) = (spec.files.clone().unwrap_or_default(), spec.deletes.clone().unwrap_or_default());
+        let copies_files = files.mode.unwrap_or_default() == FilesMode::Copy;
+        let rate = files.max_bytes_per_second.map(|rate| rate.parse()).transpose();
+        let policy = Self {
+            sites: sites(spec, copies_files)?,
+            initial_primary: spec.initial_primary.clone(),
+            scope: Scope::new(&spec.tables.clone().unwrap_or_default())?,
+            trust: Trust::new(&spec.trust.clone().unwrap_or_default())?,
+            copies_files,
+            bytes_per_second: rate
+                .map_err(|problem| invalid("spec.files.maxBytesPerSecond", problem))?
+                .and_then(NonZeroU64::new),
+            parallelism: files.parallelism.unwrap_or(64) as usize,
+            trash_retention: duration(
+                "spec.deletes.trashRetention",
+                &deletes.trash_retention,
+                Duration::from_secs(72 * 3600),
+            )?,
+            limits: DeleteLimits {
+                tables: deletes.max_tables,
+                partitions: deletes.max_partitions,
+                files: deletes.max_files,
+            },
+            adopt: spec.adopt.unwrap_or_default(),
+            migration: spec.migration.as_ref().map(|migration| Migration {
+                owner: migration.owner.clone().unwrap_or_else(|| "hive".into()),
+                allow_conversion: migration.allow_conversion.unwrap_or_default(),
+            }),
+            rebuilds_after_failover: spec
+                .materialized_views
+                .as_ref()
+                .is_some_and(|views| views.rebuild == Some(RebuildMode::AfterFailover)),
+            lock_timeout: duration("spec.lockTimeout", &spec.lock_timeout, DEFAULT_LOCK_TIMEOUT)?,
+            scan_interval: duration("spec.scanInterval", &spec.scan_interval, DEFAULT_SCAN_INTERVAL)?,
+        };
+        if policy.scan_interval < Duration::from_secs(1) {
+            return Err(invalid("spec.scanInterval", "it is too short; use at least 1s"));
+        }
+        if files.workers.is_some_and(|workers| !(1..=MOST_WORKERS).contains(&workers)) {
+            return Err(invalid("spec.files.workers", format_args!("it is out of range; use 1 to {MOST_WORKERS}")));
+        }
+        if let Some(index) =
+            spec.sites.iter().position(|site| policy.rebuilds_after_failover && site.hive_server2.is_none())
+        {
+            let problem = "materializedViews.rebuild: AfterFailover needs it; set its uri to thrift://host:port";
+            return Err(invalid(&format!("spec.sites[{index}].hiveServer2"), problem));
+        }
+        if !(1..=256).contains(&policy.parallelism) {
+            return Err(invalid("spec.files.parallelism", "it is out of range; use 1 to 256"));
+        }
+        if policy.lock_timeout < SHORTEST_LOCK_TIMEOUT {
+            return Err(invalid(
+                "spec.lockTimeout",
+                format_args!("it is too short for heartbeats; use at least {SHORTEST_LOCK_TIMEOUT:?}"),
+            ));
+        }
+        Ok(policy)
+    }
+}
+
+pub fn duration(field: &str, text: &Option<DurationText>, default: Duration) -> Result<Duration> {
+    text.as_ref().map_or(Ok(default), |text| text.parse().map_err(|problem| invalid(field, problem)))
+}
+
+fn sites(spec: &ReplicationPolicySpec, copies_files: bool) -> Result<[SiteConfig; 2]> {
+    let [first, second] = &spec.sites[..] else {
+        return Err(invalid("spec.sites", format_args!("it has {} sites; give exactly two", spec.sites.len())));
+    };
+    let (first, second) = (SiteConfig::new(0, first, &spec.database)?, SiteConfig::new(1, second, &spec.database)?);
+    if first.name == second.name {
+        return Err(invalid(
+            "spec.sites[1].name",
+            format_args!("both sites are named {:?}; give each its own name", first.name),
+        ));
+    }
+    if spec.initial_primary != first.name && spec.initial_primary != second.name {
+        let problem = format!("{:?} is not a site; use {:?} or {:?}", spec.initial_primary, first.name, second.name);
+        return Err(invalid("spec.initialPrimary", problem));
+    }
+    let [ours, theirs] = [&first, &second].map(|site| &site.servers.metastore.addresses);
+    if first.database == second.database && ours.iter().any(|address| theirs.contains(address)) {
+        return Err(invalid(
+            "spec.sites[1].metastore.uris",
+            "both sites have the same metastore and database; correct one of them",
+        ));
+    }
+    for own in first.directories().filter(|root| first.shares(&second, &root.uri)) {
+        // With no files to copy, two metastores may describe the same ones.
+        let may_share =
+            |other: &&crate::site::Root| !copies_files && first.roots.contains(own) && second.roots.contains(other);
+        second.directories().filter(|other| !may_share(other)).try_for_each(|other| check_apart(own, other))?;
+    }
+    Ok(if first.name < second.name { [first, second] } else { [second, first] })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::spec;
+    use serde_json::{Value, json};
+
+    fn refusal(pointer: &str, field: &str, value: Value) -> Option<String> {
+        let mut spec = serde_json::to_value(spec()).unwrap();
+        spec.pointer_mut(pointer).unwrap()[field] = value;
+        Policy::new(&serde_json::from_value(spec).unwrap()).err().map(|fault| fault.message)
+    }
+
+    #[test]
+    fn each_bad_value_is_refused_by_its_field() {
+        let cases = [
+            ("", "database", json!("a.b"), "spec.database"),
+            ("", "initialPrimary", json!("north"), "spec.initialPrimary"),
+            ("", "lockTimeout", json!("1s"), "spec.lockTimeout"),
+            ("", "files", json!({"parallelism": 0}), "spec.files.parallelism"),
+            ("", "files", json!({"maxBytesPerSecond": "5MB"}), "spec.files.maxBytesPerSecond"),
+            ("", "files", json!({"workers": 0}), "spec.files.workers"),
+            ("", "scanInterval", json!("0s"), "spec.scanInterval"),
+            ("", "sites", json!([]), "spec.sites"),
+            ("/sites/1", "name", json!("east"), "spec.sites[1].name"),
+            ("/sites/1", "warehouse", json!("/managed"), "spec.sites[1].warehouse"),
+            ("/sites/1", "replicationDir", json!("s3://west/managed/x"), "spec.sites[1].replicationDir"),
+            ("/sites/1", "locations", json!([{"name": "x", "uri": "file:/data/x"}]), "spec.sites[1].locations[0].uri"),
+            ("/sites/1", "s3", Value::Null, "spec.sites[1].s3"),
+            ("/sites/1/s3", "endpoint", json!("s3.west:9000"), "spec.sites[1].s3.endpoint"),
+            ("/sites/1/metastore", "uris", json!(["hms:9083"]), "spec.sites[1].metastore.uris[0]"),
+            ("/sites/1/metastore", "uris", json!(["thrift://a:1,thrift://b:1"]), "spec.sites[1].metastore.uris[0]"),
+            ("/sites/1/metastore", "uris", json!(["thrift://hms.east"]), "spec.sites[1].metastore.uris"),
+        ];
+        for (pointer, field, value, named) in cases {
+            let message = refusal(pointer, field, value).unwrap_or_default();
+            assert!(message.starts_with(&format!("{named}: ")), "{named}: {message}");
+        }
+    }
+
+    #[test]
+    fn one_bucket_name_on_two_servers_is_no_overlap() {
+        assert_eq!(refusal("/sites/1", "warehouse", json!("s3a://east/managed")), None);
+    }
+}

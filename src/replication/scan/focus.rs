@@ -1,0 +1,99 @@
+//! The part of a database that one cycle of continuous mode compares. Pure.
+
+use super::Scouted;
+use crate::api::replication_state::{Finding, Findings};
+use crate::site::locations::Place;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Beyond this many partitions and directories, a table is compared as a whole.
+const MOST_PIECES: usize = 10_000;
+
+#[derive(Clone, Default)]
+pub struct Focus {
+    pub tables: BTreeMap<String, Part>,
+    pub functions: bool,
+    /// Those of `tables` that come from findings, and so may be the label of another kind of object.
+    pub guesses: BTreeSet<String>,
+    /// All that this scan of everything found is in focus.
+    pub completes: Option<Scouted>,
+}
+
+/// By default, only a table's definition.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Part {
+    pub is_whole: bool,
+    pub partitions: BTreeSet<String>,
+    /// Those of the partitions that are known to have gone. Another that is missing may have just been renamed.
+    pub gone: BTreeSet<String>,
+    /// By key.
+    pub directories: BTreeMap<String, Place>,
+}
+
+impl Part {
+    pub fn whole() -> Self {
+        Self { is_whole: true, ..Self::default() }
+    }
+
+    pub fn partition(name: &str, is_gone: bool) -> Self {
+        let gone = is_gone.then(|| name.to_owned()).into_iter().collect();
+        Self { partitions: [name.to_owned()].into(), gone, ..Self::default() }
+    }
+
+    pub fn directory(place: Place) -> Self {
+        Self { directories: [(place.tree.key.clone(), place)].into(), ..Self::default() }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.partitions.extend(other.partitions);
+        self.gone.extend(other.gone);
+        self.directories.extend(other.directories);
+        if self.is_whole || other.is_whole || self.partitions.len() + self.directories.len() > MOST_PIECES {
+            *self = Self::whole();
+        }
+    }
+}
+
+impl Focus {
+    pub fn add(&mut self, table: &str, part: Part) {
+        self.tables.entry(table.to_owned()).or_default().merge(part);
+    }
+
+    /// A cycle that gives a recovery point reports afresh, so it has to look again at all that is unprotected.
+    pub fn add_unprotected(&mut self, findings: &Findings) {
+        for Finding { name, .. } in &findings.objects {
+            if !self.tables.contains_key(name) {
+                self.guesses.insert(name.clone());
+            }
+            self.add(name, Part::whole());
+            self.functions = true;
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.tables.is_empty() && !self.functions && self.completes.is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unprotected_table_is_looked_at_again_whatever_its_name() {
+        for name in ["function x", "database x"] {
+            let mut focus = Focus::default();
+            let objects = vec![Finding { name: name.into(), reason: String::new() }];
+            focus.add_unprotected(&Findings { count: 1, objects });
+            assert_eq!((focus.tables.get(name), focus.functions), (Some(&Part::whole()), true));
+        }
+    }
+
+    #[test]
+    fn a_flood_of_partitions_takes_no_more_memory_than_their_table() {
+        let mut focus = Focus::default();
+        (0..MOST_PIECES).for_each(|number| focus.add("t", Part::partition(&format!("p={number}"), false)));
+        assert_eq!(focus.tables["t"].partitions.len(), MOST_PIECES);
+        ["p=a", "p=b"].into_iter().for_each(|name| focus.add("t", Part::partition(name, true)));
+        assert_eq!(focus.tables["t"], Part::whole());
+    }
+}
