@@ -171,7 +171,7 @@ mod tests {
     const FINE: CheckResult = CheckResult::Ok;
 
     fn has(site: &str, role: Role, epoch: u64) -> Result<Answer> {
-        let position = Position { complete_as_of: Some(Timestamp::UNIX_EPOCH), ..Position::default() };
+        let position = Position { complete_as_of: Some(jiff::Timestamp::UNIX_EPOCH), ..Position::default() };
         Ok(Answer { record: Some(Record { epoch, position, ..record(site, role) }), ..Answer::default() })
     }
 

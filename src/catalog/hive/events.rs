@@ -52,12 +52,7 @@ impl EventLog for Metastore {
     }
 
     async fn listener(&self) -> Option<Listener> {
-        let settings = futures::future::join_all(LISTENER_SETTINGS.map(|name| self.config_value(name))).await;
-        if settings.iter().flatten().any(|classes| classes.contains("DbNotificationListener")) {
-            return Some(Listener::On);
-        }
-        let remedy = format!("set {} to {LISTENER}", LISTENER_SETTINGS[0]);
-        settings.iter().all(Result::is_ok).then_some(Listener::Off { remedy })
+        listener(&futures::future::join_all(LISTENER_SETTINGS.map(|name| self.config_value(name))).await)
     }
 }
 
@@ -67,6 +62,14 @@ impl Metastore {
         let call = Call::new("get_next_notification").arg(Struct::new().with(1, id).with(2, EVENTS_PER_CALL));
         Ok(self.read(call, |reply| structs(first(reply)?)).await.isolate()?.unwrap_or_default())
     }
+}
+
+fn listener(settings: &[Result<String>]) -> Option<Listener> {
+    if settings.iter().flatten().any(|classes| classes.contains("DbNotificationListener")) {
+        return Some(Listener::On);
+    }
+    let remedy = format!("set {} to {LISTENER}", LISTENER_SETTINGS[0]);
+    settings.iter().all(Result::is_ok).then_some(Listener::Off { remedy })
 }
 
 /// The outer `None` is an event that cannot be read.
@@ -111,6 +114,19 @@ mod tests {
 
     fn alter(new_database: &str, message: &str, format: &str) -> Struct {
         Struct::new().with(3, "ALTER_TABLE").with(4, new_database).with(5, "b").with(6, message).with(7, format)
+    }
+
+    #[test]
+    fn the_listener_is_off_only_where_both_settings_are_known() {
+        let is_on = |settings: [Option<&str>; 2]| {
+            let hidden = crate::fault::Kind::Refused.because("hidden");
+            let settings = settings.map(|value| value.map(str::to_owned).ok_or(hidden.clone()));
+            listener(&settings).map(|listener| matches!(listener, Listener::On))
+        };
+        assert_eq!(is_on([Some(&format!("a.B,{LISTENER}")), None]), Some(true));
+        assert_eq!(is_on([Some(""), Some(LISTENER)]), Some(true));
+        assert_eq!(is_on([Some("a.B"), Some("")]), Some(false));
+        assert_eq!(is_on([None, Some("")]), None);
     }
 
     #[test]

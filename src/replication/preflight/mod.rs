@@ -112,18 +112,6 @@ mod tests {
     use crate::testing::LocalSites;
     use CheckResult::{Failed, Warning};
 
-    #[test]
-    fn a_missing_listener_is_a_warning_only_where_that_is_known() {
-        let result = |settings: [Option<&str>; 2]| {
-            let settings = settings.map(|value| value.map(str::to_owned).ok_or(Kind::Refused.because("hidden")));
-            listener("east", &settings).map(|check| check.result)
-        };
-        assert_eq!(result([Some(&format!("a.B,{LISTENER}")), None]), Some(CheckResult::Ok));
-        assert_eq!(result([Some(""), Some(LISTENER)]), Some(CheckResult::Ok));
-        assert_eq!(result([Some("a.B"), Some("")]), Some(Warning));
-        assert_eq!(result([None, Some("")]), None);
-    }
-
     #[tokio::test]
     async fn every_fault_is_reported_at_once_and_no_probe_stays() {
         let sites = LocalSites::new().await;

@@ -103,7 +103,7 @@ mod tests {
             ("hdfs://nn/hive", Some("s3a://lake/d.db"), false),
         ] {
             let database = location.map(|location| Database(Struct::new().with(database::LOCATION, location)));
-            let found = disagreement(&east, &east.roots[0], (WAREHOUSE_DIR, value), database.as_ref());
+            let found = disagreement(&east, &east.roots[0], ("metastore.warehouse.dir", value), database.as_ref());
             assert_eq!(found.is_some(), disagrees, "{value} {location:?}");
         }
     }
