@@ -2,6 +2,10 @@
 
 pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
+/// Ends a remedy. To exclude a table is to give up what the standby has of it, so that is said.
+pub const PROTECT_OTHERWISE: &str =
+    "protect it by other means before you list it in tables.exclude, which drops the standby's copy";
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Fault {

@@ -1,7 +1,7 @@
 //! Maps the primary's locations to the standby's, through a key that means the same at both sites.
 
+use crate::fault::PROTECT_OTHERWISE;
 use crate::fault::{Kind, Result};
-use crate::replication::definition::PROTECT_OTHERWISE;
 use crate::site::{EXTERNAL, SiteConfig};
 use crate::storage::{Family, Uri};
 use serde::{Deserialize, Serialize};
@@ -166,8 +166,7 @@ fn key_of(root: &str, path: &str, shape: Shape) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::replication::policy::Policy;
-    use crate::testing::spec;
+    use crate::testing::site_configs;
 
     fn mapped(locations: &Locations, location: &str) -> Result<String> {
         Ok(locations.place(location, Shape::Directory)?.standby.to_string())
@@ -175,7 +174,7 @@ mod tests {
 
     #[test]
     fn roots_map_to_their_twins_and_the_rest_to_the_external_warehouse() {
-        let [east, west] = Policy::new(&spec()).unwrap().sites;
+        let [east, west] = site_configs();
         let locations = Locations::new(&east, &west, true, [].iter());
         for (from, to) in [
             ("s3a://east/managed/sales.db/t", "s3a://west/managed/sales.db/t"),
@@ -197,7 +196,7 @@ mod tests {
 
     #[test]
     fn a_location_outside_the_roots_returns_to_its_old_place() {
-        let [east, west] = Policy::new(&spec()).unwrap().sites;
+        let [east, west] = site_configs();
         let out = Locations::new(&east, &west, true, [].iter()).place("s3a://lake/raw", Shape::Directory).unwrap();
         let back = Locations::new(&west, &east, true, [&out.tree].into_iter());
         assert_eq!(back.place("s3a://west/external/raw", Shape::Directory).unwrap().tree, out.tree);

@@ -47,6 +47,10 @@ pub fn spec() -> crate::api::policy::ReplicationPolicySpec {
     .unwrap()
 }
 
+pub fn site_configs() -> [crate::site::SiteConfig; 2] {
+    Policy::new(&spec()).unwrap().sites
+}
+
 /// A managed table with one column.
 pub fn table(location: &str, parameters: &[(&str, &str)]) -> Table {
     let column = Struct::new().with(1, "id").with(2, "int");

@@ -14,7 +14,7 @@ mod trust;
 mod views;
 
 pub use compare::{Fit, Verdict};
-pub use support::{PROTECT_OTHERWISE, check_supported, needs_recreating, unsupported_kind};
+pub use support::{check_supported, needs_recreating, unsupported_kind};
 pub use translate::{Reach, Translator, relocate, relocate_resources, relocate_table};
 pub use trust::Trust;
 

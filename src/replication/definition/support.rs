@@ -3,12 +3,8 @@
 use super::Trust;
 use crate::catalog::objects::field::storage;
 use crate::catalog::objects::{Object, Stored, Table, TableKind};
-use crate::fault::{Fault, Kind, Result, excerpt};
+use crate::fault::{Fault, Kind, PROTECT_OTHERWISE, Result, excerpt};
 use crate::replication::formats::{METADATA_LOCATION, PROVIDER, TableFormat};
-
-/// Ends a remedy. To exclude a table is to give up what the standby has of it, so that is said.
-pub const PROTECT_OTHERWISE: &str =
-    "protect it by other means before you list it in tables.exclude, which drops the standby's copy";
 
 /// Those that read just the files in a directory, by package.
 const INPUT_FORMATS: [(&str, &[&str]); 20] = [

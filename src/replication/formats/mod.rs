@@ -13,8 +13,8 @@ pub use surveyor::{Surveyed, Surveyor};
 pub use traces::trace;
 
 use crate::catalog::objects::{Object, Table};
+use crate::fault::PROTECT_OTHERWISE;
 use crate::fault::{Fault, Kind, Result, excerpt};
-use crate::replication::definition::PROTECT_OTHERWISE;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub const METADATA_LOCATION: &str = "metadata_location";

@@ -108,7 +108,6 @@ async fn replication_dir(home: &Home) -> Vec<Check> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fault::Kind;
     use crate::testing::LocalSites;
     use CheckResult::{Failed, Warning};
 

@@ -1,7 +1,7 @@
 //! Refuses a location that engines take for a pattern, so that its files lie outside the directory of that name.
 
+use crate::fault::PROTECT_OTHERWISE;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::replication::definition::PROTECT_OTHERWISE;
 use crate::site::locations::Place;
 use crate::storage::{Storage, Uri};
 use futures::TryStreamExt;

@@ -4,7 +4,7 @@ use super::item::Item;
 use super::listing::Listed;
 use super::trees::Trees;
 use crate::fault::Kind;
-use crate::replication::definition::PROTECT_OTHERWISE;
+use crate::fault::PROTECT_OTHERWISE;
 use crate::replication::dump::deferrals::{Deferral, Deferrals, Group};
 use crate::replication::formats::trace;
 
