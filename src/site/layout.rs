@@ -1,5 +1,6 @@
 //! Where Requeen keeps what, below `<replicationDir>/<database>`.
 
+use crate::digest::Canonical;
 use crate::storage::Uri;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -11,6 +12,12 @@ impl DumpNumber {
     /// Reads the number at the start of a directory's or shard's name.
     pub fn leading(name: &str) -> Option<Self> {
         name.get(..10)?.parse().ok().map(Self)
+    }
+}
+
+impl Canonical for DumpNumber {
+    fn canonical(&self) -> String {
+        format!("DumpNumber({})", self.0)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::record::{Position, Record, Role};
 use crate::api::replication_state::Approval;
-use crate::digest::digest;
+use crate::digest::{Canonical, digest};
 use crate::fault::{Kind, Result};
 
 /// A site as it is now.
@@ -127,10 +127,12 @@ fn rebuilt(sites: &[Observed; 2], site: usize, is_primary: bool, what: &str) -> 
         )
     };
     // The survivor's dump number moves on, so a token that was left in place cannot approve a second loss of the primary.
-    let survivor = other.record.as_ref().map(|record| (&record.pair_id, record.epoch, record.position.dumps));
+    let survivor = other.record.as_ref().map_or("None".into(), |record| {
+        format!("Some(({}, {}, {}))", record.pair_id.canonical(), record.epoch, record.position.dumps.canonical())
+    });
     Approval {
         reason: format!("site {name} {what}, so it may have been rebuilt. Approval {consequence}"),
-        token: digest(format!("{name} {what} {} {survivor:?}", sites[site].metastore_uuid)),
+        token: digest(format!("{name} {what} {} {survivor}", sites[site].metastore_uuid)),
     }
 }
 
@@ -154,6 +156,16 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn the_token_for_a_rebuilt_site_keeps_its_value() {
+        let mut sites = fresh();
+        assert_eq!(rebuilt(&sites, 1, false, "has no record").token, "f249d7196ed8aa0dbd4c8126");
+        let mut survivor = Record::new("east", "west", "east", "pair", "east");
+        survivor.position.dumps = crate::site::DumpNumber(7);
+        sites[0].record = Some(survivor);
+        assert_eq!(rebuilt(&sites, 1, false, "has no record").token, "647547b004791b91ae64fed3");
     }
 
     #[test]

@@ -4,6 +4,7 @@ use super::access::Access;
 use super::attributes::Attributes;
 use super::owners::Owners;
 use super::uri::Uri;
+use crate::digest::Canonical;
 use crate::fault::{Kind, Result};
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -31,6 +32,19 @@ pub struct FileMeta {
     /// It cannot be read until someone restores it.
     #[serde(skip)]
     pub is_archived: bool,
+}
+
+impl Canonical for FileMeta {
+    fn canonical(&self) -> String {
+        format!(
+            "FileMeta {{ size: {}, version: {}, revision: {}, hides_revision: {}, is_archived: {} }}",
+            self.size,
+            self.version.canonical(),
+            self.revision.canonical(),
+            self.hides_revision,
+            self.is_archived
+        )
+    }
 }
 
 impl FileMeta {

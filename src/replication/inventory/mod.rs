@@ -12,6 +12,7 @@ pub use shard::{Row, Shard, ShardStore, Stamp};
 
 use super::definition::migration::Ownership;
 use crate::catalog::objects::TableKind;
+use crate::digest::Canonical;
 use crate::fault::Result;
 use crate::site::locations::Tree;
 use crate::site::{DumpNumber, Home};
@@ -84,6 +85,15 @@ pub struct Identity {
 pub struct Sighting {
     pub identity: Identity,
     pub stamp: Stamp,
+}
+
+impl Canonical for Sighting {
+    fn canonical(&self) -> String {
+        let (Identity { id, create_time }, Stamp { meta, alias }) = (&self.identity, &self.stamp);
+        let identity = format!("Identity {{ id: {}, create_time: {create_time} }}", id.canonical());
+        let stamp = format!("Stamp {{ meta: {}, alias: {} }}", meta.canonical(), alias.canonical());
+        format!("Sighting {{ identity: {identity}, stamp: {stamp} }}")
+    }
 }
 
 /// What a table held at the primary.

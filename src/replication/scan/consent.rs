@@ -3,7 +3,7 @@
 use super::item::Item;
 use super::results::Scan;
 use crate::api::replication_state::Approval;
-use crate::digest::digest;
+use crate::digest::{Canonical, digest};
 use crate::replication::dump::Action;
 use crate::replication::inventory::{Class, InventoryEntry, Totals};
 use crate::replication::policy::{DeleteLimits, Policy};
@@ -46,7 +46,7 @@ impl Scan {
         };
         (!concerns.is_empty()).then(|| Approval {
             reason: format!("the load would {}{more}", told.join("; ")),
-            token: digest(format!("{inventory:?}{:?}", concerns.iter().map(|(_, what)| what).collect::<Vec<_>>())),
+            token: token(inventory, &concerns),
         })
     }
 
@@ -59,6 +59,11 @@ impl Scan {
         is_mass(count, all, limits.tables, TABLES)
             .then(|| (format!("drop {count} of {all} tables, such as {first}"), dropped.join(",")))
     }
+}
+
+fn token(inventory: Option<DumpNumber>, concerns: &[Concern]) -> String {
+    let losses: Vec<_> = concerns.iter().map(|(_, loss)| loss).collect();
+    digest(inventory.canonical() + &losses.canonical())
 }
 
 fn before(item: &Item) -> Totals {
@@ -102,6 +107,17 @@ fn lost_files(items: &[&Item], limits: DeleteLimits) -> Vec<Concern> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_token_keeps_its_value() {
+        let concerns = ["orders", "a \"b\" 5"].map(|loss| (String::new(), loss.to_owned()));
+        assert_eq!(
+            digest(format!("{:?}{:?}", Some(DumpNumber(7)), concerns.iter().map(|(_, what)| what).collect::<Vec<_>>())),
+            "8c295659507c3851e6734753"
+        ); // TEMP
+        assert_eq!(token(Some(DumpNumber(7)), &concerns), "8c295659507c3851e6734753");
+        assert_eq!(token(None, &concerns), "9fde72a263143810283b400a");
+    }
 
     #[test]
     fn the_default_needs_both_a_number_and_a_majority_and_a_limit_replaces_both() {

@@ -7,7 +7,7 @@ use super::item::Item;
 use super::narrowing;
 use crate::api::plan::{Plan, PlannedTable};
 use crate::api::replication_state::{Changes, Finding};
-use crate::digest::digest;
+use crate::digest::{Canonical, digest};
 use crate::replication::dump::deferrals::{Deferrals, Group, Piece, Setback, Setbacks};
 use crate::replication::dump::{Action, Manifest, ObjectChange};
 use crate::replication::inventory::{Class, InventoryEntry};
@@ -175,7 +175,7 @@ impl Scan {
             let is_written = item.views[0].as_ref().is_some_and(|view| !view.ids.open.is_empty());
             match deferrals.is_empty() {
                 _ if is_written || deferrals.iter().any(|deferral| deferral.passing) => None,
-                true => Some(format!("{:?} {} {}", next.primary, next.write_id, item.content)),
+                true => Some(format!("{} {} {}", next.primary.canonical(), next.write_id, item.content)),
                 false => Some("held".to_owned()),
             }
         };
@@ -190,7 +190,7 @@ impl Scan {
     }
 
     pub fn digest(&self) -> String {
-        digest(format!("{:?}", self.versions()))
+        digest(self.versions().canonical())
     }
 
     /// The objects that are not at rest since an earlier scan.
@@ -216,5 +216,32 @@ impl Scan {
             (!reasons.is_empty()).then(|| Finding { name: item.change.label(), reason: reasons.join("; ") })
         };
         self.undeferred().filter_map(finding).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fault::Kind;
+    use crate::replication::dump::deferrals::Deferral;
+    use crate::replication::inventory::Identity;
+    use crate::storage::FileMeta;
+
+    #[test]
+    fn the_digest_of_a_cut_keeps_its_value() {
+        let mut items = ["orders", "busy", "refused"].map(|name| Item::new(Class::Table, name));
+        let next = &mut items[0].change.next;
+        next.primary.identity = Identity { id: Some(4), create_time: 9 };
+        (next.primary.stamp, next.write_id) = (FileMeta::new(0, "a.b".into()).into(), 3);
+        assert_eq!(format!("{:?}", next.primary), next.primary.canonical()); // TEMP
+        items[0].content = 77;
+        let deferrals = Deferrals::default();
+        for (index, kind) in [(1, Kind::Changed), (2, Kind::Refused)] {
+            items[index].change.group = Group(index);
+            deferrals.add(Deferral::new(Group(index), None, kind.because("")));
+        }
+        let scan = Scan::new(Timestamp::UNIX_EPOCH, None, items.into(), FileWork::default(), deferrals);
+        assert_eq!(digest(format!("{:?}", scan.versions())), scan.digest()); // TEMP
+        assert_eq!(scan.digest(), "1a655d06a53e7321efb18e65");
     }
 }

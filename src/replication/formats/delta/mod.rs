@@ -10,7 +10,7 @@ use super::survey::{Content, FileId, Rewritten, Survey};
 use super::surveyor::read;
 use super::{Surveyed, Surveyor, parse};
 use crate::catalog::objects::Table;
-use crate::digest::digest;
+use crate::digest::{Canonical, digest};
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::site::locations::{Place, Shape};
 use crate::storage::{FileMeta, Storage, Uri};
@@ -34,7 +34,7 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> 
         Ok(listed) => listed,
     };
     let versions: Vec<_> = segment.names().map(|name| (name, files.get(name))).collect();
-    let table_version = digest(format!("{log} {versions:?}"));
+    let table_version = version_digest(&log, &versions);
     let survey = match earlier.table_version == table_version {
         true => earlier,
         false => Survey { table_version, needs: needs(surveyor, &root, &segment).await?, ..earlier },
@@ -47,6 +47,11 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> 
     }
     reached.log = Some((log_key, segment.version));
     Ok(Surveyed { survey, reached })
+}
+
+/// It is stored in the survey, to tell whether the log has to be replayed.
+fn version_digest(log: &Uri, files: &[(&String, Option<&FileMeta>)]) -> String {
+    digest(format!("{log} {}", files.canonical()))
 }
 
 async fn list(surveyor: &Surveyor<'_>, log: &Uri) -> Result<(BTreeMap<String, FileMeta>, Segment)> {
@@ -114,5 +119,20 @@ pub async fn check_copy(storage: &Storage, root: &Uri) -> Result<()> {
     match needs.iter().filter(|file| !present.contains(file)).count() {
         0 => Ok(()),
         count => Err(Kind::Refused.because(format!("version {} lacks {count} file(s)", segment.version))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::uri;
+
+    #[test]
+    fn the_digest_of_a_version_keeps_its_value() {
+        let meta = FileMeta { revision: Some("r".into()), ..FileMeta::new(5, "\"e\"".into()) };
+        let (log, names) = (uri("s3a://b/t/_delta_log"), ["0.json", "1.json"].map(String::from));
+        let files = [(&names[0], Some(&meta)), (&names[1], None)];
+        assert_eq!(digest(format!("{log} {files:?}")), version_digest(&log, &files)); // TEMP
+        assert_eq!(version_digest(&log, &files), "64d23e769e3d1777a1f6db1d");
     }
 }
