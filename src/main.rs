@@ -10,6 +10,7 @@ mod digest;
 mod failover;
 mod fault;
 mod forklift;
+mod formats;
 mod json;
 mod kerberos;
 mod lock;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// From the top. The last few are helpers.
-const LAYERS: [&str; 22] = [
+const LAYERS: [&str; 23] = [
     "operator",
     "worker",
     "cli",
@@ -13,6 +13,7 @@ const LAYERS: [&str; 22] = [
     "views",
     "failover",
     "replication",
+    "formats",
     "site",
     "lock",
     "forklift",
@@ -31,7 +32,7 @@ const LAYERS: [&str; 22] = [
 ];
 const KNOW_KUBERNETES: [&str; 3] = ["api", "operator", "cli"];
 /// The layers whose files may still import one another in a circle.
-const TANGLED: &[&str] = &["catalog", "failover", "formats", "metastore", "recovery", "replication", "site"];
+const TANGLED: &[&str] = &["catalog", "failover", "metastore", "recovery", "replication", "site"];
 const OUTER_TANGLED: [&str; 4] = ["api", "cli", "operator", "steps"];
 const FOR_TESTS: [&str; 4] = ["main", "checks", "parser", "testing"];
 

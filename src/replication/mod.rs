@@ -5,7 +5,6 @@ pub mod cycle;
 pub mod definition;
 pub mod dump;
 pub mod follow;
-pub mod formats;
 pub mod inventory;
 pub mod load;
 pub mod pair;
@@ -21,9 +20,9 @@ pub mod unfinished;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod stored {
     pub use super::dump::{Batch, FileChange, Manifest, PartitionChange, Unprotected};
-    pub use super::formats::Survey;
     pub use super::inventory::{Inventory, shard::Rows};
     pub use super::load::journal::{FileReceipt, Journal, PartitionReceipt};
     pub use super::load::torn::Torn;
     pub use super::trash::Kept;
+    pub use crate::formats::Survey;
 }

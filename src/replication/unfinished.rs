@@ -1,7 +1,6 @@
 //! Makes the tables whose load never finished safe to write, before their site is promoted.
 
 use super::cycle::halves::next_number;
-use super::formats::acid::Directory;
 use super::inventory::{Inventory, InventoryEntry, Rewrite, Row, Shard, ShardStore};
 use super::load::torn;
 use super::pair::Target;
@@ -9,6 +8,7 @@ use super::trash::{Bin, Mover};
 use crate::api::replication_state::Finding;
 use crate::clock;
 use crate::fault::{Outcomes, Result};
+use crate::formats::transactional::Directory;
 use crate::lock::Guard;
 use crate::site::locations::{Locations, enclosing};
 use crate::site::record::{DueWriteIds, Position, Record, Unfinished};

@@ -3,7 +3,7 @@
 use super::{Subject, relocate, relocate_resources, relocate_table};
 use crate::catalog::objects::Database;
 use crate::catalog::objects::field::database;
-use crate::replication::formats::TableFormat;
+use crate::formats;
 use crate::site::locations::{Locations, Shape};
 use crate::storage::Uri;
 
@@ -37,8 +37,8 @@ pub fn locations(subject: &Subject) -> Vec<String> {
 
 /// Where `present` names the same place, such as by `s3://` for `s3a://`, its spelling stays.
 pub fn keep_spellings(wanted: &mut Subject, present: &Subject) {
-    // An Iceberg table's files are rewritten in the roots' spelling, and its definition has to agree with them.
-    if matches!(wanted, Subject::Table(table) if TableFormat::of(table) == Some(TableFormat::Iceberg)) {
+    // Files that hold paths are rewritten in the roots' spelling, and the definition has to agree with them.
+    if matches!(wanted, Subject::Table(table) if formats::of(table).has_absolute_paths()) {
         return;
     }
     // Locations that are spelt in two ways come in the same order, as long as the object keeps them all.

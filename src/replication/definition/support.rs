@@ -4,7 +4,7 @@ use super::Trust;
 use crate::catalog::objects::field::storage;
 use crate::catalog::objects::{Object, Stored, Table, TableKind};
 use crate::fault::{Fault, Kind, PROTECT_OTHERWISE, Result, excerpt};
-use crate::replication::formats::{METADATA_LOCATION, PROVIDER, TableFormat};
+use crate::formats::{self, FileSource, METADATA_LOCATION, PROVIDER};
 
 /// Those that read just the files in a directory, by package.
 const INPUT_FORMATS: [(&str, &[&str]); 20] = [
@@ -94,7 +94,7 @@ fn refusal(what: &str) -> Fault {
 pub fn check_supported(table: &Table, copies_files: bool, trust: &Trust) -> Result<()> {
     match unsupported_kind(table, copies_files) {
         Some(what) => Err(refusal(&what)),
-        None if TableFormat::of(table).is_some() || table.kind() == TableKind::View => Ok(()),
+        None if formats::of(table).file_source() == FileSource::Metadata || table.kind() == TableKind::View => Ok(()),
         None => check_input_format(table, trust),
     }
 }
@@ -112,15 +112,18 @@ pub fn unsupported_kind(table: &Table, copies_files: bool) -> Option<String> {
             || format.contains(&format!(".{name}."))
             || handler.is_some_and(|handler| handler.contains(&format!(".{name}.")))
     };
-    let (format_of, has_pointer) = (TableFormat::of(table), table.parameter(METADATA_LOCATION).is_some());
+    let (table_format, has_pointer) = (formats::of(table), table.parameter(METADATA_LOCATION).is_some());
+    let has_metadata = table_format.file_source() == FileSource::Metadata;
     let connector = ["flink.connector", "flink.connector.type"].into_iter().find_map(|key| table.parameter(key));
     Some(match table.kind() {
         _ if table.parameter_is("table_type", "iceberg-view") => "Iceberg views".into(),
         _ if table.parameter("storage_metadata_location").is_some() => "Trino's materialized views".into(),
         _ if is("delta") && has_pointer => "Delta tables with Iceberg metadata (UniForm)".into(),
-        _ if format_of == Some(TableFormat::Iceberg) && !copies_files => "Iceberg tables, with files.mode None,".into(),
+        _ if table_format.has_absolute_paths() && !copies_files => {
+            format!("{} tables, with files.mode None,", table_format.name())
+        }
         _ if format.contains("symlink") => "tables whose files list other files".into(),
-        TableKind::External | TableKind::Managed if format_of.is_some() && table.location().is_some() => return None,
+        TableKind::External | TableKind::Managed if has_metadata && table.location().is_some() => return None,
         _ if is("iceberg") || has_pointer => "Iceberg tables that are not in the metastore's own catalog".into(),
         _ if is("hudi") => "Hudi tables".into(),
         _ if is("paimon") => "Paimon tables".into(),

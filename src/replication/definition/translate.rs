@@ -9,8 +9,8 @@ use crate::catalog::constraints::Constraint;
 use crate::catalog::objects::field::{database, function, storage, table};
 use crate::catalog::objects::{Database, Function, Object, PLACEHOLDER, Stored, Table, TableKind};
 use crate::fault::{Kind, Result};
-use crate::replication::formats::{METADATA_LOCATION, TableFormat, WRITE_PATHS};
-use crate::replication::scan::is_scratch;
+use crate::formats;
+use crate::formats::directory::is_scratch;
 use crate::site::locations::{Locations, Place, Shape};
 use crate::thrift::{Struct, Value};
 use std::collections::{BTreeMap, BTreeSet};
@@ -194,13 +194,7 @@ impl Translator {
 /// With the locations that only a table format has.
 pub fn relocate_table(table: &mut Table, map: &mut Mapping) -> Result<()> {
     relocate(table, map)?;
-    let (directories, files): (&[&str], &[&str]) = match TableFormat::of(table) {
-        Some(TableFormat::Iceberg) => (&WRITE_PATHS, &[METADATA_LOCATION, "previous_metadata_location"]),
-        Some(TableFormat::Delta) => (&["location"], &[]),
-        None => return Ok(()),
-    };
-    let mut keys =
-        directories.iter().map(|key| (key, Shape::Directory)).chain(files.iter().map(|key| (key, Shape::File)));
+    let mut keys = formats::of(table).location_parameters().into_iter();
     keys.try_for_each(|(key, shape)| relocate_entry(&mut table.0, table::PARAMETERS, key, shape, map))
 }
 

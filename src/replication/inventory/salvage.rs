@@ -7,7 +7,7 @@ use super::{Class, Inventory, InventoryEntry, Shard, ShardStore};
 use crate::api::replication_state::Finding;
 use crate::digest::digest;
 use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::replication::formats::Survey;
+use crate::formats::Survey;
 use crate::site::locations::contains;
 use crate::site::{DumpNumber, Home};
 use crate::storage::format::{Format, decode};

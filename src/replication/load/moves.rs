@@ -3,9 +3,9 @@
 use super::Load;
 use crate::digest::number;
 use crate::fault::{Kind, Result};
+use crate::formats::directory::with_rows;
 use crate::replication::dump::deferrals::{Deferral, Group};
 use crate::replication::dump::{FileAction, FileChange};
-use crate::replication::scan::with_rows;
 use crate::storage::FileMeta;
 use std::collections::{BTreeSet, HashSet};
 

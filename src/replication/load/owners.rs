@@ -2,9 +2,9 @@
 
 use super::{Bins, Load};
 use crate::fault::{Outcomes, Result};
+use crate::formats::transactional::Directory;
 use crate::replication::dump::deferrals::Group;
 use crate::replication::dump::{FileAction, FileChange};
-use crate::replication::formats::acid::Directory;
 use crate::storage::mirror::{Mirror, Mirrored, Task};
 use crate::tasks::each;
 use std::collections::BTreeSet;

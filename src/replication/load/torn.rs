@@ -5,9 +5,9 @@
 use crate::api::replication_state::Finding;
 use crate::clock;
 use crate::fault::{Kind, Outcomes, Result};
+use crate::formats::transactional::Directory;
 use crate::lock::Guard;
 use crate::replication::cycle::halves::next_number;
-use crate::replication::formats::acid::Directory;
 use crate::replication::inventory::{Inventory, Lookup, Rewrite, Row, ShardStore, Stamp};
 use crate::replication::pair::Target;
 use crate::replication::trash::{Bin, Mover};

@@ -1,46 +1,13 @@
-//! Turns the listing of a transactional table into what a reader uses, under names that suit both sites.
+//! Lists what a reader of a transactional table uses, a partition at a time.
 
 use super::listing::{Listed, TreeToList, plain};
-use crate::digest::number;
 use crate::fault::Result;
-use crate::replication::formats::acid::{Directory, Part, View};
+use crate::formats::directory::partition_of;
+use crate::formats::transactional::Selected;
 use crate::storage::Entry;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-/// Says whether a base is the work of a compaction, or of a truncation.
-const MARKER: &str = "_metadata_acid";
-
-/// At the standby a compaction's marker has this name in its key, so that it comes last in its directory.
-pub const LAST_MARKER: &str = "~compacted";
-
-#[derive(Clone)]
-pub struct Reading {
-    pub view: View,
-    /// At the primary: the write id that is replicated already. At the standby nothing is checked, and nothing left out.
-    pub replicated: Option<i64>,
-    pub for_hive_3: bool,
-    pub is_partitioned: bool,
-    pub compacting: Compacting,
-}
-
-/// The units in which the primary's listing shows a running compaction. Clones share one set.
-#[derive(Clone, Default)]
-pub struct Compacting(Arc<Mutex<BTreeSet<u64>>>);
-
-impl Compacting {
-    pub fn units(&self) -> MutexGuard<'_, BTreeSet<u64>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// The leading `key=value` directories of a path.
-pub fn partition_of(path: &str) -> &str {
-    let directories = path.split_inclusive('/').take_while(|name| name.ends_with('/') && name.contains('='));
-    &path[..directories.map(str::len).sum()]
-}
+use std::sync::Arc;
 
 /// Holds one partition's entries at a time.
 pub fn read(tree: Arc<TreeToList>, entries: BoxStream<'static, Result<Entry>>) -> BoxStream<'static, Result<Listed>> {
@@ -57,153 +24,12 @@ pub fn read(tree: Arc<TreeToList>, entries: BoxStream<'static, Result<Entry>>) -
     partitions.map(move |run: Result<_>| Result::Ok(stream::iter(select(&tree, run?)?).map(Ok))).try_flatten().boxed()
 }
 
-/// A path's parent, its transactional directory, and the rest.
-fn split(path: &str) -> Option<(&str, &str, &str)> {
-    let mut start = 0;
-    for name in path.split_inclusive('/') {
-        if let Some(directory) = name.strip_suffix('/').filter(|name| Directory::parse(name).is_some()) {
-            return Some((&path[..start], directory, &path[start + name.len()..]));
-        }
-        start += name.len();
-    }
-    None
-}
-
 fn select(tree: &Arc<TreeToList>, entries: Vec<Entry>) -> Result<Vec<Listed>> {
     let Some(reading) = &tree.reading else { return Ok(Vec::new()) };
-    let mut parents = BTreeMap::<&str, BTreeMap<&str, Vec<&str>>>::new();
-    for (parent, name, rest) in entries.iter().filter_map(|entry| split(&entry.path)) {
-        parents.entry(parent).or_default().entry(name).or_default().extend(Some(rest).filter(|rest| !rest.is_empty()));
-    }
-    let mut listed = BTreeMap::new();
-    let mut add = |entry: &Entry, path: Option<String>| {
-        let mut item = plain(tree, entry.clone());
-        item.unused = path.as_ref().is_none_or(|path| path.ends_with(LAST_MARKER));
-        if let Some(path) = path.filter(|path| *path != entry.path) {
-            (item.key, item.stamp.alias) = (format!("{}{path}", tree.key), Some(entry.path.clone()));
-        }
-        if !item.unused || (reading.replicated.is_none() && !listed.contains_key(&item.key)) {
-            listed.insert(item.key.clone(), item);
-        }
+    let listed = |Selected { entry, alias, unused }| {
+        let mut listed = plain(tree, entry);
+        (listed.stamp.alias, listed.unused) = (alias, unused);
+        listed
     };
-    let mut used = BTreeMap::new();
-    for (parent, contents) in &parents {
-        let mut directories: Vec<_> = contents.keys().filter_map(|name| Directory::parse(name)).collect();
-        for (directory, files) in directories.iter_mut().zip(contents.values()) {
-            directory.compacted |= directory.part == Part::Base && files.len() > 1 && files.contains(&MARKER);
-        }
-        let selected = reading.view.select(&directories);
-        if let Some(replicated) = reading.replicated {
-            reading.view.check(&directories, &selected, replicated)?;
-            reading.view.check_cover(
-                &directories,
-                &selected,
-                replicated,
-                parent.is_empty() && !reading.is_partitioned,
-            )?;
-            if directories.iter().any(|directory| reading.view.is_compacting(directory)) {
-                reading.compacting.units().insert(number(format!("{}{}", tree.key, partition_of(parent))));
-            }
-            // Hive 4 fails on a partition whose directory is gone.
-            add(&Entry::directory(*parent), Some(parent.to_string()));
-        }
-        let contents: Vec<_> = contents.iter().collect();
-        for index in selected {
-            let (name, files) = contents[index];
-            let plain_name = directories[index].plain_name.clone();
-            add(&Entry::directory(format!("{parent}{plain_name}/")), Some(format!("{parent}{plain_name}/")));
-            used.insert((*parent, *name), (plain_name, file_names(files, reading)));
-        }
-    }
-    for entry in &entries {
-        let Some((parent, name, rest)) = split(&entry.path) else {
-            add(entry, Some(entry.path.clone()));
-            continue;
-        };
-        match used.get(&(parent, name)) {
-            Some(_) if rest.is_empty() => {}
-            Some((plain_name, names)) if rest == MARKER && !names.contains_key(rest) => {
-                add(entry, Some(format!("{parent}{plain_name}/{LAST_MARKER}")));
-            }
-            Some((plain_name, names)) => add(entry, names.get(rest).map(|name| format!("{parent}{plain_name}/{name}"))),
-            None => add(entry, None),
-        }
-    }
-    Ok(listed.into_values().collect())
-}
-
-/// The name that each file of one directory travels under, if it does.
-fn file_names<'a>(files: &[&'a str], reading: &Reading) -> BTreeMap<&'a str, &'a str> {
-    let keeps_marker = files.len() == 1 && !reading.for_hive_3;
-    let mut taken = BTreeSet::new();
-    let mut names = BTreeMap::new();
-    // Of several attempts at one bucket, Hive 4 reads the last.
-    let mut files: Vec<_> = files.iter().map(|file| (attempt(file).filter(|_| reading.for_hive_3), *file)).collect();
-    files.sort();
-    for (attempt, file) in files.into_iter().rev().filter(|(_, file)| keeps_marker || *file != MARKER) {
-        let name = attempt.map_or(file, |(bucket, _)| bucket);
-        if taken.insert(name) {
-            names.insert(file, name);
-        }
-    }
-    names
-}
-
-/// Reads `bucket_00000_1`.
-fn attempt(file: &str) -> Option<(&str, u32)> {
-    let (bucket, attempt) = file.rsplit_once('_')?;
-    bucket.strip_prefix("bucket_")?.parse::<u32>().ok()?;
-    Some((bucket, attempt.parse().ok()?))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::catalog::transactions::ValidIds;
-    use crate::storage::{FileMeta, Uri};
-
-    fn keys(paths: &[&str], replicated: Option<i64>, for_hive_3: bool) -> Vec<String> {
-        let ids = ValidIds { mark: 3, aborted: [3].into(), ..ValidIds::default() };
-        let view = View::whole(ids, Arc::new(ValidIds { mark: 100, ..ValidIds::default() }));
-        let reading = Reading { view, replicated, for_hive_3, is_partitioned: false, compacting: Default::default() };
-        let bare = TreeToList::bare("t/".into(), Uri::parse("s3a://b/t").unwrap());
-        let tree = Arc::new(TreeToList { reading: Some(reading), ..bare });
-        let entries = paths.iter().map(|path| Entry { path: path.to_string(), meta: FileMeta::default() }).collect();
-        let shown = |item: Listed| format!("{}{}", &item.key[2..], if item.unused { " unused" } else { "" });
-        select(&tree, entries).unwrap().into_iter().map(shown).collect()
-    }
-
-    const COMPACTED: [&str; 5] = [
-        "base_0000001_v0000009/_metadata_acid",
-        "base_0000001_v0000009/bucket_00000",
-        "delta_0000001_0000001_0000/bucket_00000_0",
-        "delta_0000002_0000002_0000/bucket_00000_0",
-        "delta_0000003_0000003_0000/bucket_00000_0",
-    ];
-
-    #[test]
-    fn only_what_a_reader_uses_travels_and_hive_3_gets_names_that_it_can_read() {
-        let expected = ["", "base_0000001/", "base_0000001/bucket_00000", "delta_0000002_0000002_0000/"];
-        assert_eq!(
-            keys(&COMPACTED, Some(0), true),
-            [&expected[..], &["delta_0000002_0000002_0000/bucket_00000"]].concat()
-        );
-        assert_eq!(
-            keys(&COMPACTED, Some(0), false),
-            [&expected[..], &["delta_0000002_0000002_0000/bucket_00000_0"]].concat()
-        );
-    }
-
-    #[test]
-    fn the_standby_shows_what_no_reader_uses() {
-        let unused = keys(&COMPACTED, None, false).into_iter().filter(|key| key.ends_with("unused")).count();
-        assert_eq!(unused, 3);
-    }
-
-    #[test]
-    fn a_truncation_is_an_empty_base_for_hive_3() {
-        let truncated = ["p=1/base_0000002/_metadata_acid", "p=1/delta_0000001_0000001_0000/bucket_00000"];
-        assert_eq!(keys(&truncated, Some(0), true), ["p=1/", "p=1/base_0000002/"]);
-        assert_eq!(keys(&truncated, Some(0), false), ["p=1/", "p=1/base_0000002/", truncated[0]]);
-    }
+    Ok(reading.select(&tree.key, &entries)?.into_iter().map(listed).collect())
 }

@@ -114,7 +114,7 @@ mod tests {
         assert_eq!(
             digest(format!("{:?}{:?}", Some(DumpNumber(7)), concerns.iter().map(|(_, what)| what).collect::<Vec<_>>())),
             "8c295659507c3851e6734753"
-        ); // TEMP
+        );
         assert_eq!(token(Some(DumpNumber(7)), &concerns), "8c295659507c3851e6734753");
         assert_eq!(token(None, &concerns), "9fde72a263143810283b400a");
     }

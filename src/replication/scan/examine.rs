@@ -1,19 +1,20 @@
 //! Gathers what the decision on one object needs, and finds the places that it reaches.
 
 use super::item::Item;
-use super::{Context, globs, open_files, partitions, surveys};
+use super::{Context, open_files, partitions, surveys};
 use crate::api::replication_state::OPEN_WRITER;
 use crate::catalog::CONNECTIONS;
 use crate::catalog::objects::{Table, TableKind};
 use crate::fault::{Outcomes, Result};
+use crate::formats::directory::globs;
+use crate::formats::transactional;
+use crate::formats::transactional::Directory;
+use crate::formats::{self, FileSource};
 use crate::replication::definition::materialized::depths;
 use crate::replication::definition::migration;
 use crate::replication::definition::migration::Ownership;
 use crate::replication::definition::{Definition, Reach, Subject, check_supported, respell};
 use crate::replication::dump::Action;
-use crate::replication::formats::TableFormat;
-use crate::replication::formats::acid;
-use crate::replication::formats::acid::Directory;
 use crate::replication::inventory::Class;
 use crate::site::WAREHOUSE;
 use crate::site::locations::{Locations, Place, Shape};
@@ -112,7 +113,9 @@ async fn compare(context: &Context<'_>, item: &mut Item, reach: &mut Reach) -> R
         record_owner(context, item, &place).await?;
         cut(context, item, &place).await?;
     }
-    if let Some(table) = table.filter(|table| pair.policy.copies_files && TableFormat::of(table).is_some()) {
+    if let Some(table) =
+        table.filter(|table| pair.policy.copies_files && formats::of(table).file_source() == FileSource::Metadata)
+    {
         surveys::take(context, item, table, reach).await?;
     }
     item.decide(&migration::apply(&wanted, item.change.next.ownership.as_ref()), &pair.standby.catalog.dialect())?;
@@ -172,8 +175,8 @@ async fn cut(context: &Context<'_>, item: &mut Item, place: &Place) -> Result<()
         let directory = entry.path.split('/').find_map(Directory::parse);
         wide.extend(directory.filter(|found| found.is_wide_and_uncompacted() && !wide.contains(found)));
     }
-    view.mark = acid::cut(&view.ids, &wide);
-    let waiting = acid::held_back(&view.ids, view.mark);
+    view.mark = transactional::cut(&view.ids, &wide);
+    let waiting = transactional::held_back(&view.ids, view.mark);
     item.shortfall = (waiting > 0).then(|| {
         format!("{OPEN_WRITER} (write id {open}) holds back {waiting} later write(s); they follow when that transaction ends")
     });

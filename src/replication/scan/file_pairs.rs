@@ -1,8 +1,8 @@
 //! Merges the listings of the two sites.
 
-use super::acid_listing::LAST_MARKER;
 use super::listing::Listed;
 use crate::fault::Result;
+use crate::formats::transactional::LAST_MARKER;
 use crate::replication::inventory::{Live, Stamp};
 use futures::stream::{self, BoxStream};
 use futures::{Stream, StreamExt, TryStreamExt};

@@ -1,27 +1,28 @@
 //! Compares the files of both sites with the inventory, and writes the differences in batches.
 
-use super::acid_listing::Compacting;
-use super::borrowed::may_be_anothers;
 use super::file_pairs::{LiveFile, merge};
-use super::file_roles::{Role, Roles};
+use super::file_roles::{self, Roles};
 use super::file_rules::{Sides, Step, prunable};
 use super::focus::Part;
 use super::item::Item;
 use super::listing::{Listed, list};
 use super::losses::Losses;
-use super::prints::with_rows;
 use super::side_files::SideFiles;
 use super::trees::Trees;
 use super::witness::Witness;
 use super::{Context, Purpose, properties, surveys};
 use crate::digest::digest;
 use crate::fault::{Kind, Outcomes, Result};
+use crate::formats::FileRole;
+use crate::formats::directory::with_rows;
+use crate::formats::transactional::Compacting;
+use crate::formats::transactional::Directory;
+use crate::formats::{self, UnneededFile};
+use crate::formats::{Content, Rewritten};
 use crate::replication::dump::deferrals::{Deferral, Deferrals, Group};
 use crate::replication::dump::{
     Action, Batch, DumpDirectory, FileAction, FileAmendment, FileChange, FileCopy, IN_PLACE, Present, Weight,
 };
-use crate::replication::formats::acid::Directory;
-use crate::replication::formats::{Content, Rewritten};
 use crate::replication::inventory::{Join, Live, Lookup, Row, Shard, Totals};
 use crate::replication::load::neighbours;
 use crate::replication::load::neighbours::Places;
@@ -58,7 +59,7 @@ struct Case<'a> {
     source: Option<Listed>,
     present: Option<Listed>,
     row: Option<Row>,
-    role: Role<'a>,
+    role: FileRole<'a>,
     step: Step,
 }
 
@@ -209,10 +210,12 @@ impl<'a> Walk<'a> {
             return None;
         }
         let (unit, role) = (self.trees.unit(&key), self.roles.of(self.trees, &key));
-        let (is_unreached, is_left) = (matches!(role, Role::Unreached), self.trees.readers(&key).next().is_none());
+        let (is_unreached, is_left) = (matches!(role, FileRole::Unreached), self.trees.readers(&key).next().is_none());
         let unneeded = self.items[owner].present_table().zip(present.as_ref()).filter(|_| is_unreached || is_left);
         let is_spared = unneeded.is_some_and(|(table, file)| {
-            may_be_anothers(table, &file.uri(), row.is_some(), self.context.pair.has_failed_over())
+            let has_failed_over = self.context.pair.has_failed_over();
+            let file = UnneededFile { uri: file.uri(), is_in_inventory: row.is_some(), has_failed_over };
+            formats::of(table).may_be_anothers(table, &file)
         });
         if (is_unreached || is_spared) && row.is_none() {
             return None;
@@ -239,7 +242,7 @@ impl<'a> Walk<'a> {
                 case.step = if same == Some(true) { Step::Keep } else { Step::Copy };
             }
             if let (Step::Keep, Some(files @ [source, _])) = (case.step, case.files()) {
-                let step = properties::judge(this.context, files, case.sides(), case.role.likeness()).await;
+                let step = properties::judge(this.context, files, case.sides(), file_roles::likeness(case.role)).await;
                 case.step =
                     this.deferrals.absorb(source.tree.group, Some(&source.tree.culprit), step)?.unwrap_or(Step::Keep);
             }
@@ -257,7 +260,7 @@ impl<'a> Walk<'a> {
             }
             let Some(action) = self.action(&case).await? else { continue };
             let is_visible = self.items[case.owner].change.present.is_some();
-            if let Some(unit) = case.role.unit(case.step, case.present.is_some(), is_visible) {
+            if let Some(unit) = file_roles::unit(case.role, case.step, case.present.is_some(), is_visible) {
                 case.unit = unit;
                 self.work.staged.extend((unit != IN_PLACE).then_some(unit));
             }
@@ -353,8 +356,8 @@ impl<'a> Walk<'a> {
     async fn staged(&self, case: &Case<'_>, content: &Content) -> Result<Option<(Uri, FileMeta)>> {
         let (bytes, file) = match (content, self.context.staging(case.owner)) {
             (Content::Staged(file, meta), _) => return Ok(Some((file.clone(), meta.clone()))),
-            (Content::Held(bytes), Some(staging)) => (bytes.clone(), staging.join(digest(&case.key))),
-            (Content::Held(_), None) => return Ok(None),
+            (Content::InMemory(bytes), Some(staging)) => (bytes.clone(), staging.join(digest(&case.key))),
+            (Content::InMemory(_), None) => return Ok(None),
         };
         let meta = self.context.pair.standby.home.storage.at(&file)?.put(&file, bytes, Existing::Replace).await;
         Ok(Some((file, meta.essential()?)))
@@ -398,7 +401,7 @@ impl<'a> Walk<'a> {
             return;
         }
         // What no reader should see has to go before the write ids make it visible.
-        let is_plain = matches!(case.role, Role::Plain);
+        let is_plain = matches!(case.role, FileRole::Plain);
         let hides = item.change.advance_from.is_some() && case.present.as_ref().is_some_and(|listed| listed.unused);
         if is_plain && (case.step == Step::Copy || hides) {
             self.losses.gaining.insert(case.unit);

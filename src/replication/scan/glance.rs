@@ -7,9 +7,9 @@ use super::prints::{Print, Prints, Sameness};
 use crate::catalog::CONNECTIONS;
 use crate::catalog::objects::{Table, TableKind};
 use crate::fault::{Fault, Outcomes, Result};
+use crate::formats::{self, FileSource};
 use crate::replication::definition::check_supported;
 use crate::replication::definition::read::identity;
-use crate::replication::formats::TableFormat;
 use crate::replication::inventory::{Class, Identity, InventoryEntry};
 use crate::replication::pair::Pair;
 use crate::site::locations::{Locations, Place, Shape, enclosing};
@@ -53,9 +53,12 @@ pub struct Sight {
 impl Sight {
     /// `None` for a table whose own metadata names its files: the survey notices one that has gone.
     pub fn of(table: &Table, place: &Place) -> Option<Self> {
-        let sameness = if table.kind().is_transactional() { Sameness::Name } else { Sameness::Content };
-        let is_listed = TableFormat::of(table).is_none() && table.kind() != TableKind::View;
-        (is_listed && place.tree.key.ends_with('/')).then(|| Self {
+        let sameness = match formats::of(table).file_source() {
+            FileSource::Listing => Sameness::Content,
+            FileSource::WriteIds => Sameness::Name,
+            FileSource::Metadata => return None,
+        };
+        (table.kind() != TableKind::View && place.tree.key.ends_with('/')).then(|| Self {
             key: place.tree.key.clone(),
             uri: place.primary.clone(),
             sameness,

@@ -1,8 +1,9 @@
 //! Lists many trees of one site as a single stream, in key order.
 
-use super::acid_listing::Reading;
 use super::witness::Witness;
 use crate::fault::{Kind, Outcomes, Result};
+use crate::formats::directory::is_scratch;
+use crate::formats::transactional::Reading;
 use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::replication::inventory::Stamp;
 use crate::storage::{Entry, Storage, Uri};
@@ -13,10 +14,6 @@ use std::sync::Arc;
 
 /// Entries of a tree that are fetched before its turn.
 const FIRST_PAGE: usize = 1000;
-/// What writers keep beside a table's files until they commit.
-const SCRATCH: [&str; 8] =
-    [".hive-staging", ".spark-staging", "_temporary", "_tmp.", "_task_tmp.", "__magic", "_SCRATCH", "_DYN"];
-
 pub struct TreeToList {
     pub key: String,
     pub uri: Uri,
@@ -115,12 +112,6 @@ fn directory(storage: Storage, uri: Uri) -> BoxStream<'static, Result<Entry>> {
     stream::once(entries).try_flatten().try_filter(|entry| std::future::ready(!is_scratch(&entry.path))).boxed()
 }
 
-/// A partition's directory is data, whatever its name starts with.
-pub fn is_scratch(path: &str) -> bool {
-    let directories = path.rsplit_once('/').map_or("", |(directories, _)| directories);
-    directories.split('/').any(|name| !name.contains('=') && SCRATCH.iter().any(|prefix| name.starts_with(prefix)))
-}
-
 /// Stores differ in which directories they list, but an empty one shows in all of them.
 fn without_parents(entries: BoxStream<'static, Result<Listed>>) -> BoxStream<'static, Result<Listed>> {
     stream::try_unfold((entries.fuse(), None::<Listed>), async |(mut entries, mut held)| {
@@ -136,19 +127,4 @@ fn without_parents(entries: BoxStream<'static, Result<Listed>>) -> BoxStream<'st
         }
     })
     .boxed()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_writers_directories_are_scratch() {
-        for path in [".hive-staging_hive_1/-ext-10000/0", "p=1/_temporary/", "__magic_job-1/x"] {
-            assert!(is_scratch(path), "{path}");
-        }
-        for path in ["_SUCCESS", "_temporary.txt", "_temporary=yes/f", ".hidden/f", "p=_temporary/f", ""] {
-            assert!(!is_scratch(path), "{path}");
-        }
-    }
 }

@@ -1,10 +1,10 @@
 //! Judges the units that lose files, once the listing has shown what each gains.
 
-use super::acid_listing::Compacting;
 use super::item::Item;
 use crate::fault::Kind;
+use crate::formats::transactional::Compacting;
+use crate::formats::transactional::cleaned_early;
 use crate::replication::dump::deferrals::{Deferral, Deferrals};
-use crate::replication::formats::acid::cleaned_early;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Units by their digests. Those that lose have an object that loses files there.

@@ -1,7 +1,6 @@
 //! Compares both sites with the inventory. A dump, a plan and a verification are the same scan.
 
 mod acid_listing;
-mod borrowed;
 mod catalog;
 mod confirm;
 mod consent;
@@ -12,7 +11,6 @@ mod file_rules;
 mod files;
 pub mod focus;
 mod glance;
-mod globs;
 mod groups;
 mod identity;
 mod item;
@@ -32,9 +30,6 @@ mod surveys;
 mod trees;
 mod witness;
 
-pub use acid_listing::LAST_MARKER;
-pub use listing::is_scratch;
-pub use prints::with_rows;
 pub use results::{Scan, Scouted};
 
 use super::definition::{Definition, Translator};

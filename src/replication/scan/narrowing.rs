@@ -3,8 +3,8 @@
 use super::focus::{Focus, Part};
 use super::glance::Glance;
 use super::item::Item;
+use crate::formats::{self, PublishedLast};
 use crate::replication::dump::Action;
-use crate::replication::formats::TableFormat;
 use crate::replication::inventory::{Class, InventoryEntry};
 use crate::site::locations::{Place, contains, enclosing};
 use std::collections::{BTreeMap, BTreeSet};
@@ -52,8 +52,7 @@ impl Item {
             && known.primary.stamp.same_shape(&next.primary.stamp)
             && known.trees.first() == own.map(|own| &own.tree)
             && table.is_partitioned()
-            && !self.is_transactional()
-            && TableFormat::of(table).is_none()
+            && formats::of(table).published_last() == PublishedLast::Files
     }
 }
 

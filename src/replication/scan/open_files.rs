@@ -2,12 +2,12 @@
 
 use super::Context;
 use super::item::Item;
-use super::listing::is_scratch;
 use crate::api::replication_state::OPEN_WRITER;
 use crate::digest::number;
 use crate::fault::Result;
-use crate::replication::formats::acid::{Directory, View};
-use crate::replication::formats::{FileId, Reached};
+use crate::formats::directory::is_scratch;
+use crate::formats::transactional::{Directory, View};
+use crate::formats::{FileId, Reached};
 
 /// Comes before the listing, which then has the whole of each file that is closed by now.
 pub async fn note(context: &Context<'_>, item: &mut Item) -> Result<()> {

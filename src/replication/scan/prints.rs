@@ -1,5 +1,6 @@
 //! Remembers a listing in two bytes a file, to tell later whether another listing still has all of it. Pure.
 
+use crate::formats::directory::with_rows;
 use crate::site::locations::contains;
 use crate::storage::FileMeta;
 use std::collections::BTreeMap;
@@ -69,12 +70,6 @@ impl Sameness {
             Self::Name => hash(name),
         }
     }
-}
-
-/// The directory's key and the file's name, unless it is no file that can hold rows. Writers' markers come and go.
-pub fn with_rows<'k>(key: &'k str, meta: &FileMeta) -> Option<(&'k str, &'k str)> {
-    let (directory, name) = key.split_at(key.rfind('/')? + 1);
-    (meta.size > 0 && !name.is_empty() && !name.starts_with(['.', '_'])).then_some((directory, name))
 }
 
 /// The files directly in each directory, by its key.

@@ -233,7 +233,7 @@ mod tests {
         let next = &mut items[0].change.next;
         next.primary.identity = Identity { id: Some(4), create_time: 9 };
         (next.primary.stamp, next.write_id) = (FileMeta::new(0, "a.b".into()).into(), 3);
-        assert_eq!(format!("{:?}", next.primary), next.primary.canonical()); // TEMP
+        assert_eq!(format!("{:?}", next.primary), next.primary.canonical());
         items[0].content = 77;
         let deferrals = Deferrals::default();
         for (index, kind) in [(1, Kind::Changed), (2, Kind::Refused)] {
@@ -241,7 +241,7 @@ mod tests {
             deferrals.add(Deferral::new(Group(index), None, kind.because("")));
         }
         let scan = Scan::new(Timestamp::UNIX_EPOCH, None, items.into(), FileWork::default(), deferrals);
-        assert_eq!(digest(format!("{:?}", scan.versions())), scan.digest()); // TEMP
+        assert_eq!(digest(format!("{:?}", scan.versions())), scan.digest());
         assert_eq!(scan.digest(), "1a655d06a53e7321efb18e65");
     }
 }

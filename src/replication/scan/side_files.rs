@@ -5,8 +5,8 @@ use super::listing::Listed;
 use super::trees::Trees;
 use crate::fault::Kind;
 use crate::fault::PROTECT_OTHERWISE;
+use crate::formats::directory::side_file;
 use crate::replication::dump::deferrals::{Deferral, Deferrals, Group};
-use crate::replication::formats::trace;
 
 /// For each object that has no survey, its group and its name.
 pub struct SideFiles(Vec<Option<(Group, String)>>);
@@ -21,7 +21,7 @@ impl SideFiles {
     /// Takes each file of the primary's listing.
     pub fn check(&self, trees: &Trees, file: &Listed, deferrals: &Deferrals) {
         let nearest = || trees.owner(&file.key).map(|(_, below)| below);
-        let Some(what) = nearest().and_then(trace) else { return };
+        let Some(what) = nearest().and_then(side_file) else { return };
         // Where an Iceberg or Delta table reaches the file too, its survey says what becomes of it.
         let readers: Option<Vec<_>> = trees.readers(&file.key).map(|reader| self.0[reader].as_ref()).collect();
         for (group, name) in readers.into_iter().flatten() {

@@ -3,7 +3,7 @@
 use super::item::Item;
 use crate::catalog::objects::Table;
 use crate::fault::{Outcomes, Result};
-use crate::replication::formats::acid::View;
+use crate::formats::transactional::View;
 use crate::replication::pair::Pair;
 use std::sync::Arc;
 

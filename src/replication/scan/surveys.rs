@@ -4,9 +4,9 @@ use super::item::Item;
 use super::{Context, Purpose};
 use crate::catalog::objects::Table;
 use crate::fault::{Kind, Result};
+use crate::formats::{FileId, Survey, Surveyed, Surveyor};
 use crate::replication::definition::Reach;
 use crate::replication::dump::deferrals::{Deferral, Deferrals};
-use crate::replication::formats::{FileId, Survey, Surveyed, Surveyor};
 use crate::storage::format;
 use std::sync::Arc;
 
@@ -22,7 +22,12 @@ pub async fn take(context: &Context<'_>, item: &mut Item, table: &Table, reach: 
         None => None,
     };
     let before = earlier.as_ref().map(|earlier| (earlier.basis.clone(), earlier.table_version.clone()));
-    let surveyor = Surveyor::new(context.pair, &context.translator.locations, context.staging(item.change.number));
+    let surveyor = Surveyor::new(
+        &context.pair.primary,
+        &context.pair.standby.home,
+        &context.translator.locations,
+        context.staging(item.change.number),
+    );
     let Surveyed { survey, reached } = surveyor.survey(table, &reach.clone().into_places(), earlier).await?;
     surveyor.places(&survey)?.into_iter().for_each(|place| reach.add(place));
     item.reached = Some(Arc::new(reached));
@@ -48,7 +53,10 @@ pub async fn hold_broken(
     for (item, file) in missing.into_iter().map(|(index, file)| (&items[index], file)) {
         let (group, label) = (item.change.group, item.change.label());
         if !deferrals.has(group) {
-            let why = Surveyor::new(context.pair, &context.translator.locations, None).explain(item.name(), file).await;
+            let why =
+                Surveyor::new(&context.pair.primary, &context.pair.standby.home, &context.translator.locations, None)
+                    .explain(item.name(), file)
+                    .await;
             deferrals
                 .absorb(group, Some(&label), why)?
                 .into_iter()

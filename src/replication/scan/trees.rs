@@ -1,11 +1,12 @@
 //! Which trees are listed at each site, and whose they are.
 
-use super::acid_listing::{Compacting, Reading, partition_of};
 use super::groups::outermost;
 use super::item::Item;
 use super::listing::TreeToList;
 use crate::catalog::objects::Table;
 use crate::digest::number;
+use crate::formats::directory::partition_of;
+use crate::formats::transactional::{Compacting, Reading};
 use crate::replication::dump::deferrals::Deferrals;
 use crate::site::locations::{Place, enclosing};
 use crate::storage::Uri;

@@ -2,7 +2,7 @@
 
 use super::{Bin, FILES};
 use crate::fault::Result;
-use crate::replication::formats::trace;
+use crate::formats::directory::side_file;
 use crate::site::locations::contains;
 use crate::site::{EXTERNAL, SiteConfig, WAREHOUSE};
 use crate::storage::{FileMeta, Uri};
@@ -25,7 +25,7 @@ impl<'a> Contents<'a> {
         while let Some(file) = files.try_next().await? {
             let Some(end) = file.path.rfind('/').filter(|_| !file.is_directory()) else { continue };
             let (directory, mut starts) = (file.path[..=end].to_owned(), file.path.match_indices('/'));
-            if starts.any(|(at, _)| trace(&file.path[at + 1..]).is_some()) {
+            if starts.any(|(at, _)| side_file(&file.path[at + 1..]).is_some()) {
                 side_files.entry(directory.clone()).or_insert(file.path);
             }
             directories.insert(directory);
@@ -56,7 +56,7 @@ impl<'a> Contents<'a> {
     /// What a side file among them is.
     pub fn trace(&self, directory: &Uri) -> Option<&'static str> {
         let key = self.key(directory)?;
-        self.side_files.values().find_map(|file| trace(file.strip_prefix(&key)?))
+        self.side_files.values().find_map(|file| side_file(file.strip_prefix(&key)?))
     }
 
     /// A schema or a JAR that something else still uses was never removed, and is taken from where it is.

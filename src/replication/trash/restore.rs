@@ -8,13 +8,12 @@ use crate::catalog::objects::field::{database, partition};
 use crate::catalog::objects::{Database, Object, PLACEHOLDER, Partition, Stored, Table, TableKind};
 use crate::catalog::partition_names::partition_values;
 use crate::fault::{Kind, Outcomes, Result};
+use crate::formats;
+use crate::formats::transactional::Directory;
 use crate::replication::definition::{
     Definition, Subject, markers, materialized, read, relocate, relocate_resources, relocate_table,
 };
-use crate::replication::formats::HINT;
-use crate::replication::formats::acid::Directory;
 use crate::replication::inventory::Class;
-use crate::replication::scan::LAST_MARKER;
 use crate::site::locations::Shape;
 use crate::site::{EXTERNAL, Site, WAREHOUSE};
 use crate::storage::mirror::{Mirror, Mirrored};
@@ -274,9 +273,7 @@ impl Restorer<'_> {
         Mirror { source: storage, target: storage }
             .restore(&Mirrored { depth, from: kept.clone(), to: new.clone() })
             .await?;
-        // A Delta log's hint may name a checkpoint that the entry lacks, and Hive would read a marker of this name as rows.
-        let left_out = [format!("_delta_log/{HINT}"), format!("/{LAST_MARKER}")];
-        let is_wanted = |entry: &&Entry| !entry.is_directory() && !left_out.iter().any(|end| entry.path.ends_with(end));
+        let is_wanted = |entry: &&Entry| !entry.is_directory() && !formats::is_left_out_of_restores(&entry.path);
         let mut pages = self.site.home.storage.list(&kept).try_chunks(1000);
         while let Some(page) = pages.try_next().await.map_err(|error| error.1)? {
             let files = || page.iter().filter(is_wanted);

@@ -2,9 +2,9 @@
 
 use super::contents::Contents;
 use crate::catalog::objects::{Stored, Table, TableKind};
-use crate::fault::{Kind, Outcomes, Result};
+use crate::fault::{Kind, Result};
+use crate::formats::{self, KeptCopy};
 use crate::replication::definition::{Subject, relocate_resources, relocate_table, unsupported_kind};
-use crate::replication::formats::{TableFormat, check_delta_copy};
 use crate::site::locations::Shape;
 use crate::storage::{Storage, Uri};
 
@@ -29,16 +29,8 @@ async fn table_flaw(storage: &Storage, contents: &Contents<'_>, table: &Table) -
     }
     let directory = table.data_location().and_then(|location| Uri::parse(location).ok());
     let Some(directory) = directory.filter(|_| table.kind() != TableKind::View) else { return Ok(None) };
-    Ok(match (TableFormat::of(table), contents.directory(&directory)) {
-        (Some(TableFormat::Iceberg), _) => Some("is an Iceberg table, whose files work only at their own paths".into()),
-        (Some(TableFormat::Delta), Some(kept)) => {
-            let whole = check_delta_copy(storage, &kept).await.isolate()?;
-            whole.err().map(|fault| format!("is a Delta table of which the entry has no whole version, since {fault}"))
-        }
-        (Some(TableFormat::Delta), None) => Some("is a Delta table of which the entry has no file".into()),
-        (None, Some(_)) => contents.trace(&directory).map(|what| format!("is not just its files, since it has {what}")),
-        (None, None) => directory.path().contains(['*', '?', '{']).then(|| "has a pattern for its location".to_owned()),
-    })
+    let (kept, side_file) = (contents.directory(&directory), contents.trace(&directory));
+    formats::of(table).flaw_in_copy(&KeptCopy { storage, location: &directory, directory: kept, side_file }).await
 }
 
 /// Its schemas and JARs.

@@ -7,8 +7,8 @@ use super::{Bins, Load};
 use crate::catalog::CONNECTIONS;
 use crate::clock;
 use crate::fault::Result;
+use crate::formats::{self, PublishedLast};
 use crate::replication::dump::{Action, ObjectChange};
-use crate::replication::formats::TableFormat;
 use crate::replication::inventory::{Class, Inventory};
 use crate::replication::trash::Bin;
 use crate::tasks::each;
@@ -111,8 +111,12 @@ impl Load<'_> {
     /// An Iceberg or Delta table's definition points at its metadata, so it changes after that is published.
     async fn reshape_all(&self, journal: &mut Journal, pointers: bool) -> Result<()> {
         let reshape = async |change: &ObjectChange, standing: &mut _| {
-            let format = change.wanted.as_ref().and_then(|wanted| TableFormat::of(wanted.table()?));
-            if format.is_some() == pointers { self.reshape(change, standing).await } else { Ok(()) }
+            let last = change.wanted.as_ref().and_then(|wanted| Some(formats::of(wanted.table()?).published_last()));
+            if (last == Some(PublishedLast::Definition)) == pointers {
+                self.reshape(change, standing).await
+            } else {
+                Ok(())
+            }
         };
         self.for_each(journal, CONNECTIONS, reshape).await
     }

@@ -4,7 +4,7 @@ use regex::RegexSet;
 use std::sync::LazyLock;
 
 /// Where each kind of side file lies, and what it is.
-const TRACES: [(&str, &str); 8] = [
+const SIDE_FILES: [(&str, &str); 8] = [
     (r"_spark_metadata/[^.]", "the log of a Spark streaming sink, which lists its files by absolute path"),
     (r"_symlink_format_manifest/[^.]", "a symlink manifest, which lists files by absolute path"),
     (r"_delta_log/[^.]", "a Delta log"),
@@ -17,20 +17,20 @@ const TRACES: [(&str, &str); 8] = [
 
 /// Readers pass over a hidden directory and all in it, unless it is a partition's.
 static PATHS: LazyLock<RegexSet> = LazyLock::new(|| {
-    let patterns = TRACES.map(|(path, _)| format!("^(?:[^_./][^/]*/|[^/]*=[^/]*/)*{path}"));
+    let patterns = SIDE_FILES.map(|(path, _)| format!("^(?:[^_./][^/]*/|[^/]*=[^/]*/)*{path}"));
     RegexSet::new(patterns).expect("the patterns are valid")
 });
 
 /// What the file is, if it is a side file. `path` begins at the directory of a table or a partition.
-pub fn trace(path: &str) -> Option<&'static str> {
+pub fn side_file(path: &str) -> Option<&'static str> {
     // Nearly every file is data, and most lie right in their directory.
     let index = (path.contains('/') && PATHS.is_match(path)).then(|| PATHS.matches(path).iter().next())??;
-    Some(TRACES[index].1)
+    Some(SIDE_FILES[index].1)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::trace;
+    use super::side_file;
 
     #[test]
     fn side_files_are_told_from_data_at_any_depth() {
@@ -44,7 +44,7 @@ mod tests {
             ("metadata/00001-5f2f8166-244c-4eae-ac36-384ecdec81fc.gz.metadata.json", "Iceberg"),
             ("snapshot/snapshot-12", "Paimon"),
         ] {
-            assert!(trace(path).is_some_and(|found| found.contains(kind)), "{path}");
+            assert!(side_file(path).is_some_and(|found| found.contains(kind)), "{path}");
         }
         for path in [
             "_SUCCESS",
@@ -58,7 +58,7 @@ mod tests {
             "_checkpoints/_spark_metadata/0",
             "_impala_insert_staging/x/f",
         ] {
-            assert_eq!(trace(path), None, "{path}");
+            assert_eq!(side_file(path), None, "{path}");
         }
     }
 }

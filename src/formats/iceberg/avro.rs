@@ -1,7 +1,7 @@
 //! Edits the records of an Avro file. The header stays byte for byte, since writing a schema again loses attributes.
 
 use crate::fault::Result;
-use crate::replication::formats::{damaged, unsupported};
+use crate::formats::{damaged, unsupported};
 use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value;
 use apache_avro::writer::datum::GenericDatumWriter;

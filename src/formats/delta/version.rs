@@ -1,27 +1,18 @@
-//! Delta Lake. Its paths are relative, so nothing is rewritten; the survey fixes a version and what that needs.
+//! Reads a Delta log, to learn its newest version and the files that this needs.
 
-mod actions;
-mod checkpoint;
-mod log;
-
-pub use log::LogEntry;
-
-use super::survey::{Content, FileId, Rewritten, Survey};
-use super::surveyor::read;
-use super::{Surveyed, Surveyor, parse};
+use super::actions::{self, Replay};
+use super::log::Segment;
+use super::{Delta, HINT, LOG, checkpoint};
 use crate::catalog::objects::Table;
 use crate::digest::{Canonical, digest};
 use crate::fault::{Fault, Kind, Outcomes, Result};
+use crate::formats::reached::Log;
+use crate::formats::surveyor::read;
+use crate::formats::{Content, FileId, Reached, Rewritten, Survey, Surveyed, Surveyor, parse};
 use crate::site::locations::{Place, Shape};
 use crate::storage::{FileMeta, Storage, Uri};
-use actions::Replay;
 use futures::TryStreamExt;
-use log::Segment;
 use std::collections::{BTreeMap, HashMap, HashSet};
-
-const LOG: &str = "_delta_log/";
-/// Names the newest checkpoint. It is the only file of a log that is overwritten.
-pub const HINT: &str = "_last_checkpoint";
 
 pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> Result<Surveyed> {
     let root = surveyor.locations.place(table.data_location().unwrap_or_default(), Shape::Directory)?;
@@ -39,13 +30,13 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> 
         true => earlier,
         false => Survey { table_version, needs: needs(surveyor, &root, &segment).await?, ..earlier },
     };
-    let mut reached = survey.reached(HashMap::new());
+    let mut reached = Reached::new(&Delta, &survey, HashMap::new());
     if let Some(hint) = hint {
         let (size, digest) = (hint.len() as u64, digest(&hint));
-        let hint = Rewritten { size, digest, content: Some(Content::Held(hint)) };
+        let hint = Rewritten { size, digest, content: Some(Content::InMemory(hint)) };
         reached.rewritten.insert(FileId::of(&format!("{log_key}{HINT}")), hint);
     }
-    reached.log = Some((log_key, segment.version));
+    reached.log = Some(Log { key: log_key, version: segment.version });
     Ok(Surveyed { survey, reached })
 }
 
@@ -55,7 +46,7 @@ fn version_digest(log: &Uri, files: &[(&String, Option<&FileMeta>)]) -> String {
 }
 
 async fn list(surveyor: &Surveyor<'_>, log: &Uri) -> Result<(BTreeMap<String, FileMeta>, Segment)> {
-    let primary = &surveyor.pair.primary;
+    let primary = surveyor.primary;
     let files: BTreeMap<_, _> =
         primary.home.storage.list(log).map_ok(|entry| (entry.path, entry.meta)).try_collect().await?;
     let segment = Segment::newest(files.iter().map(|(name, meta)| (name.as_str(), meta.size))).map_err(|problem| {
@@ -69,7 +60,7 @@ async fn list(surveyor: &Surveyor<'_>, log: &Uri) -> Result<(BTreeMap<String, Fi
 
 /// The files without which the segment's version cannot be read.
 async fn needs(surveyor: &Surveyor<'_>, root: &Place, segment: &Segment) -> Result<Vec<FileId>> {
-    let (storage, start) = (&surveyor.pair.primary.home.storage, Replay::new(root.tree.key.clone(), surveyor.sought));
+    let (storage, start) = (&surveyor.primary.home.storage, Replay::new(root.tree.key.clone(), surveyor.sought));
     let replay = replay(storage, &root.primary, segment, start, |file| surveyor.lost(file)).await?;
     surveyor.found.replace(replay.found.as_ref().map(|path| root.primary.join(path)));
     Ok(replay.finish())
@@ -132,7 +123,7 @@ mod tests {
         let meta = FileMeta { revision: Some("r".into()), ..FileMeta::new(5, "\"e\"".into()) };
         let (log, names) = (uri("s3a://b/t/_delta_log"), ["0.json", "1.json"].map(String::from));
         let files = [(&names[0], Some(&meta)), (&names[1], None)];
-        assert_eq!(digest(format!("{log} {files:?}")), version_digest(&log, &files)); // TEMP
+        assert_eq!(digest(format!("{log} {files:?}")), version_digest(&log, &files));
         assert_eq!(version_digest(&log, &files), "64d23e769e3d1777a1f6db1d");
     }
 }

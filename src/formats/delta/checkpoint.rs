@@ -2,8 +2,8 @@
 
 use super::actions::Action;
 use crate::fault::Result;
-use crate::replication::formats::surveyor::too_large;
-use crate::replication::formats::{LARGEST_FILE, damaged, parse};
+use crate::formats::surveyor::too_large;
+use crate::formats::{LARGEST_FILE, damaged, parse};
 use crate::storage::{Storage, Uri};
 use crate::tasks::each;
 use bytes::{Buf, Bytes};

@@ -3,7 +3,7 @@
 use super::avro::{field, integer, map_text};
 use super::{Layer, Named, Rewriter};
 use crate::fault::Result;
-use crate::replication::formats::{damaged, unsupported};
+use crate::formats::{damaged, unsupported};
 use apache_avro::types::Value;
 
 /// An entry's status. Such a file may be long gone.

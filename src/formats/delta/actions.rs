@@ -1,7 +1,7 @@
 //! Applies a Delta log's actions, to learn which files its newest version reads. Pure.
 
 use crate::fault::Result;
-use crate::replication::formats::{FileId, damaged, unsupported};
+use crate::formats::{FileId, damaged, unsupported};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -118,7 +118,7 @@ fn check_supported(protocol: &Protocol) -> Result<()> {
     if protocol.min_reader_version > NEWEST_READER {
         return Err(unsupported(format_args!("Delta tables of reader version {}", protocol.min_reader_version)));
     }
-    let is_among = |feature: &str, known: &[&str]| known.contains(&feature.trim_end_matches("-preview"));
+    let is_among = |feature: &str, listed: &[&str]| listed.contains(&feature.trim_end_matches("-preview"));
     let unknown = protocol.reader_features.iter().flatten().filter(|feature| !is_among(feature, &READER_FEATURES));
     let outside = protocol.writer_features.iter().flatten().filter(|feature| is_among(feature, &OUTSIDE_COMMITS));
     match unknown.chain(outside).next() {
@@ -145,7 +145,7 @@ fn vector_file(vector: &Vector) -> Result<Option<String>> {
         let (directory, encoded) = text.split_at_checked(text.len().checked_sub(20)?)?;
         let mut id = String::new();
         for digits in encoded.as_bytes().chunks(5) {
-            let value = |digit: &u8| Z85.iter().position(|known| known == digit);
+            let value = |digit: &u8| Z85.iter().position(|listed| listed == digit);
             id += &format!("{:08x}", digits.iter().try_fold(0, |word, digit| Some(word * 85 + value(digit)?))?);
         }
         let (id, slash) =

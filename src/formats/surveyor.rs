@@ -1,21 +1,23 @@
 //! Reads one table's metadata at the primary, and stages the files that have to be rewritten.
 
-use super::survey::{Content, FileId, Reached, Survey};
-use super::{LARGEST_FILE, TableFormat, delta, iceberg};
+use super::LARGEST_FILE;
+use super::reached::{Content, Reached};
+use super::survey::{FileId, Survey};
 use crate::catalog::objects::Table;
 use crate::digest::digest;
 use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::replication::pair::Pair;
 use crate::site::locations::{Locations, Place, Shape};
+use crate::site::{Home, Site};
 use crate::storage::{Existing, FileMeta, Storage, Uri};
 use bytes::Bytes;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 pub struct Surveyor<'a> {
-    pub pair: &'a Pair,
-    pub locations: &'a Arc<Locations>,
-    /// This table's own directory for rewritten files. `None` where nothing will be loaded.
+    pub(super) primary: &'a Site,
+    standby: &'a Home,
+    pub(super) locations: &'a Arc<Locations>,
+    /// This table's own directory for rewritten files. It has none where nothing will be loaded.
     staging: Option<Uri>,
     /// A file whose name is wanted, since a survey keeps only ids.
     pub(super) sought: Option<FileId>,
@@ -28,28 +30,18 @@ pub struct Surveyed {
 }
 
 impl<'a> Surveyor<'a> {
-    pub fn new(pair: &'a Pair, locations: &'a Arc<Locations>, staging: Option<Uri>) -> Self {
-        Self { pair, locations, staging, sought: None, found: RefCell::default() }
+    pub fn new(primary: &'a Site, standby: &'a Home, locations: &'a Arc<Locations>, staging: Option<Uri>) -> Self {
+        Self { primary, standby, locations, staging, sought: None, found: RefCell::default() }
     }
 
     /// `places` are those that the table's definition names. What `earlier` has is not read again.
     pub async fn survey(&self, table: &Table, places: &[Place], earlier: Option<Survey>) -> Result<Surveyed> {
-        let roots = [&self.pair.primary, &self.pair.standby].map(|site| {
-            site.home
-                .config
-                .roots
-                .iter()
-                .map(|root| format!("{}={}", root.name, root.uri))
-                .collect::<Vec<_>>()
-                .join(" ")
+        let roots = [&self.primary.home, self.standby].map(|home| {
+            home.config.roots.iter().map(|root| format!("{}={}", root.name, root.uri)).collect::<Vec<_>>().join(" ")
         });
         let basis = digest(roots.join("\n"));
         let earlier = earlier.filter(|earlier| earlier.basis == basis).unwrap_or(Survey { basis, ..Survey::default() });
-        match TableFormat::of(table) {
-            Some(TableFormat::Iceberg) => iceberg::survey(self, table, places, earlier).await,
-            Some(TableFormat::Delta) => delta::survey(self, table, earlier).await,
-            None => Err(Kind::Changed.because("its format changed during the scan")),
-        }
+        super::of(table).survey(self, table, places, earlier).await
     }
 
     pub fn places(&self, survey: &Survey) -> Result<Vec<Place>> {
@@ -59,7 +51,7 @@ impl<'a> Surveyor<'a> {
 
     /// Why a required file was not in the listing: it is lost, or the table has moved on.
     pub async fn explain(self, name: &str, missing: FileId) -> Result<Fault> {
-        let (primary, moved) = (&self.pair.primary, Kind::Changed.because("its files were cleaned up during the scan"));
+        let (primary, moved) = (self.primary, Kind::Changed.because("its files were cleaned up during the scan"));
         let Some(table) = primary.catalog.table(primary.database(), name).await? else { return Ok(moved) };
         let seeker = Self { staging: None, sought: Some(missing), ..self };
         let required = seeker.survey(&table, &[], None).await?.reached.required;
@@ -74,12 +66,12 @@ impl<'a> Surveyor<'a> {
         Kind::Refused.because(format!(
             "site {}: its metadata names {file}, which is missing; restore that file, which the standby may have, \
              or remove it from the table",
-            self.pair.primary.name()
+            self.primary.name()
         ))
     }
 
     pub(super) async fn read(&self, file: &Uri) -> Result<Bytes> {
-        read(&self.pair.primary.home.storage, file).await
+        read(&self.primary.home.storage, file).await
     }
 
     pub(super) async fn stage(&self, place: &Place, bytes: Bytes) -> Result<Content> {
@@ -87,7 +79,7 @@ impl<'a> Surveyor<'a> {
             return Ok(Content::Staged(place.standby.clone(), FileMeta::default()));
         };
         let file = staging.join(digest(&place.tree.key));
-        let meta = self.pair.standby.home.storage.at(&file)?.put(&file, bytes, Existing::Replace).await.essential()?;
+        let meta = self.standby.storage.at(&file)?.put(&file, bytes, Existing::Replace).await.essential()?;
         Ok(Content::Staged(file, meta))
     }
 }

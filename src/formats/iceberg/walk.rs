@@ -1,11 +1,11 @@
 //! Follows a table's pointer down to its data files, past whatever an earlier survey has seen.
 
-use super::{Layer, Named, Rewriter};
+use super::{Iceberg, Layer, METADATA_LOCATION, Named, Rewriter};
 use crate::catalog::objects::{Object, Table};
 use crate::digest::digest;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::replication::formats::survey::{Content, FileId, Node, Survey};
-use crate::replication::formats::{METADATA_LOCATION, Surveyed, Surveyor, parse};
+use crate::formats::survey::{FileId, Node, Survey};
+use crate::formats::{Content, Reached, Surveyed, Surveyor, parse};
 use crate::site::locations::{Place, Shape, enclosing};
 use crate::storage::Uri;
 use crate::tasks::each;
@@ -19,7 +19,7 @@ const WIDTH: usize = 8;
 pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, places: &[Place], earlier: Survey) -> Result<Surveyed> {
     let pointer = table.parameter(METADATA_LOCATION).unwrap_or_default();
     if earlier.table_version == pointer {
-        return Ok(Surveyed { reached: earlier.reached(HashMap::new()), survey: earlier });
+        return Ok(Surveyed { reached: Reached::new(&Iceberg, &earlier, HashMap::new()), survey: earlier });
     }
     let places = places.iter().cloned().chain(surveyor.places(&earlier)?);
     let mut walk = Walk {
@@ -38,10 +38,10 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, places: &[Place], ea
     let root = walk.locate(Named { path: pointer.to_owned(), layer: Some(Layer::Metadata) })?;
     walk.survey.needs.push(root.id);
     let Err(fault) = walk.rewrite_all(vec![root]).await else {
-        return Ok(Surveyed { reached: walk.survey.reached(walk.contents), survey: walk.survey });
+        return Ok(Surveyed { reached: Reached::new(&Iceberg, &walk.survey, walk.contents), survey: walk.survey });
     };
     let Some(file) = walk.missing.take() else { return Err(fault) };
-    let primary = &surveyor.pair.primary;
+    let primary = surveyor.primary;
     match primary.catalog.table(primary.database(), table.name()).await? {
         Some(now) if now.parameter(METADATA_LOCATION) != Some(pointer) => {
             Err(Kind::Changed.because("its snapshots were expired during the scan"))
@@ -52,7 +52,7 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, places: &[Place], ea
 
 struct Walk<'a> {
     surveyor: &'a Surveyor<'a>,
-    /// By key.
+    /// The places that will be listed, by key.
     places: BTreeMap<String, Place>,
     /// What the earlier survey has, and this one has not come to.
     earlier: BTreeMap<FileId, Node>,
@@ -70,8 +70,8 @@ struct File {
     layer: Option<Layer>,
 }
 
-/// Rewritten, but with the sizes that the primary has.
-struct Draft {
+/// A file whose paths are mapped, but which still has the sizes that the files below it have at the primary.
+struct MappedFile {
     file: File,
     original: Bytes,
     bytes: Bytes,
@@ -119,23 +119,24 @@ impl Walk<'_> {
         let mut seen = HashSet::new();
         files.retain(|file| !self.survey.rewritten.contains_key(&file.id) && seen.insert(file.id));
         for files in files.chunks(WIDTH) {
-            let mut drafts = Vec::new();
+            let mut mapped_files = Vec::new();
             for (file, original, (bytes, named)) in
                 each(WIDTH, files, |file| self.read(file)).await?.into_iter().flatten()
             {
-                let mut draft = Draft { file: file.clone(), original, bytes, needs: Vec::new(), below: Vec::new() };
+                let mut mapped =
+                    MappedFile { file: file.clone(), original, bytes, needs: Vec::new(), below: Vec::new() };
                 for named in named {
                     let file = self.locate(named)?;
                     match file.layer {
                         Some(Layer::EarlierMetadata) => drop(self.survey.spare.insert(file.id)),
-                        _ => draft.needs.push(file.id),
+                        _ => mapped.needs.push(file.id),
                     }
-                    draft.below.extend(file.layer.is_some().then_some(file));
+                    mapped.below.extend(file.layer.is_some().then_some(file));
                 }
-                drafts.push(draft);
+                mapped_files.push(mapped);
             }
-            Box::pin(self.rewrite_all(drafts.iter().flat_map(|draft| draft.below.clone()).collect())).await?;
-            for (id, node, content) in each(WIDTH, drafts, |draft| self.finish(draft)).await? {
+            Box::pin(self.rewrite_all(mapped_files.iter().flat_map(|mapped| mapped.below.clone()).collect())).await?;
+            for (id, node, content) in each(WIDTH, mapped_files, |mapped| self.finish(mapped)).await? {
                 self.survey.rewritten.insert(id, node);
                 self.contents.insert(id, content);
             }
@@ -173,7 +174,7 @@ impl Walk<'_> {
 
     async fn finish(
         &self,
-        Draft { file, original, mut bytes, needs, below }: Draft,
+        MappedFile { file, original, mut bytes, needs, below }: MappedFile,
     ) -> Result<(FileId, Node, Content)> {
         if !below.is_empty() && file.layer != Some(Layer::Metadata) {
             let size = |file: File| Some((file.path, self.survey.rewritten.get(&file.id)?.size));

@@ -1,7 +1,7 @@
 //! Position deletes, which name the data files whose rows they delete. Pure.
 
 use crate::fault::Result;
-use crate::replication::formats::{damaged, unsupported};
+use crate::formats::{damaged, unsupported};
 use bytes::Bytes;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::reader::ColumnReader;

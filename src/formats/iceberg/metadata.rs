@@ -1,8 +1,8 @@
 //! A table's metadata file. Pure.
 
-use super::{Layer, Named, Rewriter};
+use super::{Layer, Named, Rewriter, WRITE_PATHS};
 use crate::fault::Result;
-use crate::replication::formats::{LARGEST_FILE, WRITE_PATHS, damaged, unsupported};
+use crate::formats::{LARGEST_FILE, damaged, unsupported};
 use flate2::read::{GzDecoder, GzEncoder};
 use serde::de::IgnoredAny;
 use serde_json::Value;

@@ -2,10 +2,8 @@
 
 use crate::digest::number;
 use crate::storage::format::Format;
-use crate::storage::{FileMeta, Uri};
-use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A digest of a file's key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -44,41 +42,4 @@ pub struct Node {
     pub size: u64,
     pub digest: String,
     pub needs: Vec<FileId>,
-}
-
-/// A survey, in the shape that the comparison of files asks for.
-#[derive(Default)]
-pub struct Reached {
-    /// In order. The table is whole only with all of them.
-    pub required: Vec<FileId>,
-    pub rewritten: HashMap<FileId, Rewritten>,
-    /// The key of a Delta table's log, and the version that is replicated.
-    pub log: Option<(String, u64)>,
-}
-
-pub struct Rewritten {
-    pub size: u64,
-    pub digest: String,
-    /// `None`: an earlier load wrote it.
-    pub content: Option<Content>,
-}
-
-pub enum Content {
-    /// In the standby's staging directory.
-    Staged(Uri, FileMeta),
-    /// It is staged only if the standby turns out to need it.
-    Held(Bytes),
-}
-
-impl Survey {
-    pub fn reached(&self, mut contents: HashMap<FileId, Content>) -> Reached {
-        let below = self.rewritten.values().flat_map(|node| &node.needs);
-        let mut required: Vec<_> = self.needs.iter().chain(below).copied().collect();
-        required.sort_unstable();
-        required.dedup();
-        let rewritten = |(id, node): (&FileId, &Node)| {
-            (*id, Rewritten { size: node.size, digest: node.digest.clone(), content: contents.remove(id) })
-        };
-        Reached { required, rewritten: self.rewritten.iter().map(rewritten).collect(), log: None }
-    }
 }

@@ -1,0 +1,94 @@
+//! A survey, in the shape that the comparison of files asks for.
+
+use super::TableFormat;
+use super::survey::{FileId, Node, Survey};
+use crate::storage::{FileMeta, Uri};
+use bytes::Bytes;
+use std::collections::HashMap;
+
+/// The files that one version of a table reaches.
+pub struct Reached {
+    format: &'static dyn TableFormat,
+    /// They are sorted, and the table is whole only with all of them.
+    pub required: Vec<FileId>,
+    pub(super) rewritten: HashMap<FileId, Rewritten>,
+    pub(super) log: Option<Log>,
+}
+
+/// A directory in which each file shows to readers as soon as it is there.
+pub(super) struct Log {
+    pub key: String,
+    /// The newest version that is replicated.
+    pub version: u64,
+}
+
+/// A file whose bytes at the standby are not simply the primary's.
+pub struct Rewritten {
+    pub size: u64,
+    pub digest: String,
+    /// It is `None` if an earlier load wrote the file.
+    pub content: Option<Content>,
+}
+
+pub enum Content {
+    /// It waits in the standby's staging directory.
+    Staged(Uri, FileMeta),
+    /// It is staged only if the standby turns out to need it.
+    InMemory(Bytes),
+}
+
+/// What a file is to a table whose trees hold it.
+#[derive(Clone, Copy)]
+pub enum FileRole<'a> {
+    /// It is part of a table because it lies in the table's directory.
+    Plain,
+    /// No reader finds it before the metadata names it.
+    Data(Option<&'a Rewritten>),
+    /// It is in a log, where it shows as soon as it is there.
+    Log(Option<&'a Rewritten>),
+    /// It is in a log, after the version that is replicated.
+    Ahead,
+    /// No snapshot reaches it. It is not copied, and at the standby it stays unless it was.
+    Unreached,
+    /// It is Hadoop's checksum of a local file whose bytes may change under it.
+    Checksum,
+}
+
+impl<'a> FileRole<'a> {
+    pub fn rewritten(self) -> Option<&'a Rewritten> {
+        match self {
+            Self::Data(rewritten) | Self::Log(rewritten) => rewritten,
+            _ => None,
+        }
+    }
+}
+
+impl Reached {
+    /// `contents` are those of the files that were rewritten just now.
+    pub(super) fn new(
+        format: &'static dyn TableFormat,
+        survey: &Survey,
+        mut contents: HashMap<FileId, Content>,
+    ) -> Self {
+        let below = survey.rewritten.values().flat_map(|node| &node.needs);
+        let mut required: Vec<_> = survey.needs.iter().chain(below).copied().collect();
+        required.sort_unstable();
+        required.dedup();
+        let rewritten = |(id, node): (&FileId, &Node)| {
+            (*id, Rewritten { size: node.size, digest: node.digest.clone(), content: contents.remove(id) })
+        };
+        Self { format, required, rewritten: survey.rewritten.iter().map(rewritten).collect(), log: None }
+    }
+
+    pub fn role(&self, key: &str) -> FileRole<'_> {
+        self.format.role(self, key)
+    }
+
+    pub fn requires(&self, key: &str) -> bool {
+        self.required.binary_search(&FileId::of(key)).is_ok()
+    }
+
+    pub(super) fn rewritten(&self, key: &str) -> Option<&Rewritten> {
+        self.rewritten.get(&FileId::of(key))
+    }
+}
