@@ -10,8 +10,13 @@ pub const PROTECT_OTHERWISE: &str =
 #[error("{message}")]
 pub struct Fault {
     pub kind: Kind,
+    /// All that a person is told: the cause, and then any remedy.
     pub message: String,
+    /// How much of the message's end is the remedy.
+    remedy_bytes: Option<usize>,
 }
+
+const BEFORE_REMEDY: &str = "; ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -48,7 +53,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn because(self, message: impl Into<String>) -> Fault {
-        Fault { kind: self, message: message.into() }
+        Fault { kind: self, message: message.into(), remedy_bytes: None }
     }
 }
 
@@ -59,7 +64,30 @@ impl Fault {
     }
 
     pub fn within(self, context: impl std::fmt::Display) -> Self {
-        self.kind.because(format!("{context}: {}", self.message))
+        Self { message: format!("{context}: {}", self.message), ..self }
+    }
+
+    pub fn into_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Adds what a person can do about it. An earlier remedy becomes part of the cause.
+    pub fn advise(self, remedy: impl AsRef<str>) -> Self {
+        let remedy = remedy.as_ref();
+        Self { message: [&self.message, BEFORE_REMEDY, remedy].concat(), remedy_bytes: Some(remedy.len()), ..self }
+    }
+
+    pub fn advise_if_any(self, remedy: Option<&str>) -> Self {
+        remedy.into_iter().fold(self, Self::advise)
+    }
+
+    /// The cause, and the remedy if one was given.
+    pub fn parts(&self) -> (&str, Option<&str>) {
+        let split = |bytes: usize| {
+            let (cause, remedy) = self.message.split_at_checked(self.message.len().checked_sub(bytes)?)?;
+            Some((cause.strip_suffix(BEFORE_REMEDY)?, Some(remedy)))
+        };
+        self.remedy_bytes.and_then(split).unwrap_or((&self.message, None))
     }
 }
 
@@ -100,7 +128,7 @@ impl<T> Outcomes<T> for Result<T> {
     }
 
     fn essential(self) -> Result<T> {
-        self.map_err(|fault| if fault.is_local() { Kind::Unavailable.because(fault.message) } else { fault })
+        self.map_err(|fault| if fault.is_local() { fault.into_kind(Kind::Unavailable) } else { fault })
     }
 }
 
@@ -112,4 +140,18 @@ pub fn excerpt(text: &str) -> String {
 
 pub fn invalid(field: &str, problem: impl std::fmt::Display) -> Fault {
     Kind::Invalid.because(format!("{field}: {problem}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remedy_stays_apart_from_its_cause_whatever_either_says() {
+        let plain = Kind::Refused.because("the server said a; b");
+        assert_eq!(plain.parts(), ("the server said a; b", None));
+        let advised = Err::<(), _>(plain.advise("do this; then that").within("site east")).essential().unwrap_err();
+        assert_eq!(advised.message, "site east: the server said a; b; do this; then that");
+        assert_eq!(advised.parts(), ("site east: the server said a; b", Some("do this; then that")));
+    }
 }

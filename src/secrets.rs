@@ -67,7 +67,7 @@ impl Secrets {
 
     pub fn require(&self, secret: &str, key: &str) -> Result<&str> {
         let missing =
-            || Kind::Invalid.because(format!("the Secret {secret:?} is missing, or has no {key}; provide it"));
+            || Kind::Invalid.because(format!("the Secret {secret:?} is missing, or has no {key}")).advise("provide it");
         self.line(secret, key).ok_or_else(missing)
     }
 }

@@ -33,7 +33,7 @@ fn certificates(secrets: &Secrets, secret: &str, key: &str) -> Result<Vec<Certif
 }
 
 fn not_pem(secret: &str, key: &str) -> crate::fault::Fault {
-    Kind::Invalid.because(format!("{key} in the Secret {secret:?} is not valid PEM; replace it"))
+    Kind::Invalid.because(format!("{key} in the Secret {secret:?} is not valid PEM")).advise("replace it")
 }
 
 impl Tls {
@@ -63,12 +63,14 @@ impl Tls {
         let name = self.server_name.as_deref().unwrap_or(host).trim_matches(['[', ']']).to_owned();
         let name = ServerName::try_from(name).map_err(|error| invalid("tls.serverName", error))?;
         self.connector.connect(name, stream).await.map_err(|error| {
-            Kind::Unavailable.because(match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-                Some(rustls::Error::InvalidCertificate(why)) => {
-                    format!("its certificate is not trusted ({why}); check tls.caSecretRef and tls.serverName")
-                }
-                _ => format!("the TLS handshake failed ({error}); check that this port speaks TLS"),
-            })
+            match error.get_ref().and_then(|inner| inner.downcast_ref()) {
+                Some(rustls::Error::InvalidCertificate(why)) => Kind::Unavailable
+                    .because(format!("its certificate is not trusted ({why})"))
+                    .advise("check tls.caSecretRef and tls.serverName"),
+                _ => Kind::Unavailable
+                    .because(format!("the TLS handshake failed ({error})"))
+                    .advise("check that this port speaks TLS"),
+            }
         })
     }
 }

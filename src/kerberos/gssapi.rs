@@ -106,7 +106,7 @@ impl Library {
         let ((status, kind), mut text) = (if minor == 0 { (major, 1) } else { (minor, 2) }, Buffer::EMPTY);
         // SAFETY: all arguments are plain values or live references.
         unsafe { (self.gss_display_status)(&mut 0, status, kind, &KERBEROS, &mut 0, &mut text) };
-        Err(Kind::Unavailable.because(explain(minor, &String::from_utf8_lossy(&self.take(text)))))
+        Err(explain(minor, &String::from_utf8_lossy(&self.take(text))))
     }
 
     fn take(&self, mut buffer: Buffer) -> Vec<u8> {

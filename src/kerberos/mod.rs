@@ -34,17 +34,16 @@ impl Identity {
     pub fn new(site: &str, principal: &Principal, keytab: &[u8]) -> Result<Self> {
         let wrong = |problem: String| Kind::Invalid.because(format!("kerberos.keytabSecretRef: {problem}"));
         let owners = keytab::principals(keytab)
-            .ok_or_else(|| wrong("it is not a keytab; make the Secret with --from-file=keytab=FILE".into()))?;
+            .ok_or_else(|| wrong("it is not a keytab".into()).advise("make the Secret with --from-file=keytab=FILE"))?;
         if !owners.contains(&principal.to_string()) {
             let owners = excerpt(&Vec::from_iter(owners).join(", "));
-            return Err(wrong(format!(
-                "the keytab is wrong: it has keys for [{owners}], not {principal}; replace it, or correct kerberos.principal"
-            )));
+            return Err(wrong(format!("the keytab is wrong: it has keys for [{owners}], not {principal}"))
+                .advise("replace it, or correct kerberos.principal"));
         }
         if !gssapi::is_installed() {
-            return Err(Kind::Unavailable.because(
-                "Kerberos needs MIT's libgssapi_krb5.so.2; install it (Debian: libgssapi-krb5-2, Red Hat: krb5-libs)",
-            ));
+            return Err(Kind::Unavailable
+                .because("Kerberos needs MIT's libgssapi_krb5.so.2")
+                .advise("install it (Debian: libgssapi-krb5-2, Red Hat: krb5-libs)"));
         }
         let unusable = |error: &std::io::Error| Kind::Unavailable.because(format!("cannot set up Kerberos: {error}"));
         profile::failure().map_or(Ok(()), |error| Err(unusable(error)))?;
@@ -82,9 +81,9 @@ impl Identity {
             tokio::task::spawn_blocking(login).await.map_err(|error| Kind::Unavailable.because(error.to_string()))?
         };
         let silent = |_| {
-            Err(Kind::Unavailable.because(format!(
-                "no KDC answers within {KDC_TIMEOUT:?}; check that one runs, and that krb5.conf names it"
-            )))
+            Err(Kind::Unavailable
+                .because(format!("no KDC answers within {KDC_TIMEOUT:?}"))
+                .advise("check that one runs, and that krb5.conf names it"))
         };
         let context = format!("Kerberos login of {} to {service}", self.principal);
         tokio::time::timeout(KDC_TIMEOUT, ask).await.unwrap_or_else(silent).map_err(|fault| fault.within(context))

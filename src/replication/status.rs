@@ -89,10 +89,9 @@ async fn ask(site: &SiteConfig, peer: &SiteConfig, sites: &dyn SiteOpener) -> Re
     let Some((record, written)) = home.record.read().await? else { return Ok(Answer::default()) };
     // Another pair's recovery point says nothing about this one.
     if record.site != site.name || record.peer != peer.name {
-        return Err(Kind::RecordConflict.because(format!(
-            "its replicationDir has the record of site {}, paired with {}; use those names, or another replicationDir",
-            record.site, record.peer
-        )));
+        return Err(Kind::RecordConflict
+            .because(format!("its replicationDir has the record of site {}, paired with {}", record.site, record.peer))
+            .advise("use those names, or another replicationDir"));
     }
     let Some(lock) = &record.lock.0 else { return Ok(Answer { record: Some(record), ..Answer::default() }) };
     let (age, warning) = match heartbeat_age(&home.record, written, &home.layout.probe()).await {

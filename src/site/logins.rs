@@ -27,7 +27,7 @@ fn krb5_conf<'a>(secrets: &'a Secrets, config_map: &str) -> Option<&'a str> {
 pub fn identity(site: &SiteConfig, secrets: &Secrets) -> Result<Option<Arc<Identity>>> {
     let Some(settings) = &site.servers.kerberos else { return Ok(None) };
     let missing = |kind: &str, name: &str, key: &str| {
-        Kind::Invalid.because(format!("the {kind} {name:?} is missing, or has no {key}; provide it"))
+        Kind::Invalid.because(format!("the {kind} {name:?} is missing, or has no {key}")).advise("provide it")
     };
     if let Some(map) = settings.config_map.as_ref().filter(|map| krb5_conf(secrets, map).is_none()) {
         return Err(missing("ConfigMap", map, KRB5_CONF));
@@ -56,7 +56,7 @@ pub fn dialer(server: &Server, identity: Option<&Arc<Identity>>, secrets: &Secre
             password: secrets.require(secret, PASSWORD)?.to_owned(),
         },
         Auth::Kerberos { service } => Login::Kerberos {
-            identity: identity.ok_or_else(|| invalid("kerberos", "it is missing; add it"))?.clone(),
+            identity: identity.ok_or_else(|| invalid("kerberos", "it is missing").advise("add it"))?.clone(),
             service: service.clone(),
         },
     };
@@ -67,8 +67,8 @@ pub fn dialer(server: &Server, identity: Option<&Arc<Identity>>, secrets: &Secre
 fn token(secrets: &Secrets, secret: &str) -> Result<String> {
     let token = secrets.require(secret, TOKEN)?.trim();
     if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-        let problem = format!("{TOKEN} in the Secret {secret:?} is not one word; give the token alone, without Bearer");
-        return Err(Kind::Invalid.because(problem));
+        let problem = format!("{TOKEN} in the Secret {secret:?} is not one word");
+        return Err(Kind::Invalid.because(problem).advise("give the token alone, without Bearer"));
     }
     Ok(token.to_owned())
 }

@@ -47,7 +47,7 @@ impl Opener<'_> {
     }
 
     fn absent(&self, secret: &str, key: &str) -> Fault {
-        self.problem(secret, &format!("is missing, or has no {key}; provide it"))
+        self.problem(secret, &format!("is missing, or has no {key}")).advise("provide it")
     }
 
     /// A value that goes into a request's headers.
@@ -56,7 +56,7 @@ impl Opener<'_> {
         match self.secrets.get(secret, key).map(str::trim) {
             None | Some("") => Ok(None),
             Some(value) if value.contains(char::is_control) => {
-                Err(self.problem(secret, &format!("has a control character in {key}; correct it")))
+                Err(self.problem(secret, &format!("has a control character in {key}")).advise("correct it"))
             }
             Some(value) => Ok(Some(value.to_owned())),
         }
@@ -94,7 +94,7 @@ impl Opener<'_> {
             (Some(key), None) => Ok(AzureSecret::AccountKey(key)),
             (None, Some(token)) => Ok(AzureSecret::SharedAccessSignature(token)),
             (None, None) => Err(self.absent(name, &format!("{AZURE_KEY} or {AZURE_SAS}"))),
-            _ => Err(self.problem(name, &format!("has both {AZURE_KEY} and {AZURE_SAS}; remove one"))),
+            _ => Err(self.problem(name, &format!("has both {AZURE_KEY} and {AZURE_SAS}")).advise("remove one")),
         };
         let config = AzureConfig { endpoint: settings.endpoint.clone(), identity: identity(&settings.login, secret)? };
         AzureStore::new(self.site, self.roots, config)
@@ -112,7 +112,8 @@ impl Opener<'_> {
             let absent = || {
                 let (site, key) = (self.site, secrets::HDFS_SITE);
                 Kind::Invalid
-                    .because(format!("site {site}: the ConfigMap {name:?} is missing, or has no {key}; provide it"))
+                    .because(format!("site {site}: the ConfigMap {name:?} is missing, or has no {key}"))
+                    .advise("provide it")
             };
             files.extend(file(secrets::CORE_SITE));
             files.push(file(secrets::HDFS_SITE).ok_or_else(absent)?);

@@ -110,11 +110,12 @@ impl Attributes {
         } else {
             return Ok(held);
         };
-        Err(Kind::Refused.because(format!(
-            "{original} cannot be read without {lost}, which is in metadata that {family} cannot hold; \
-             put the standby's roots and replicationDir on {}, or exclude the table",
-            original.scheme.family()
-        )))
+        let problem =
+            format!("{original} cannot be read without {lost}, which is in metadata that {family} cannot hold");
+        let own = original.scheme.family();
+        Err(Kind::Refused
+            .because(problem)
+            .advise(format!("put the standby's roots and replicationDir on {own}, or exclude the table")))
     }
 
     fn held_by(&self, family: Family) -> Self {

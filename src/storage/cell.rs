@@ -125,7 +125,8 @@ impl<T: Format + Clone> Cell<T> {
             }
         }
         Err(Kind::Unavailable
-            .because(format!("site {}: {} changes too often to be written; try again", self.storage.site, self.uri)))
+            .because(format!("site {}: {} changes too often to be written", self.storage.site, self.uri))
+            .advise("try again"))
     }
 }
 
@@ -146,10 +147,9 @@ impl Storage {
         if enforced {
             return Ok(());
         }
-        Err(Kind::Unavailable.because(format!(
-            "site {}: the store at {scratch} ignores conditional writes; put replicationDir on one that enforces If-Match and If-None-Match",
-            self.site
-        )))
+        Err(Kind::Unavailable
+            .because(format!("site {}: the store at {scratch} ignores conditional writes", self.site))
+            .advise("put replicationDir on one that enforces If-Match and If-None-Match"))
     }
 }
 

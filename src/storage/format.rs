@@ -36,7 +36,7 @@ pub fn encode<T: Format>(content: &T) -> Result<Bytes> {
     let failed = |error: &dyn std::fmt::Display| Kind::Format.because(format!("cannot write a {}: {error}", T::NAME));
     let json =
         serde_json::to_vec(&Labelled { format: T::NAME, version: T::VERSION, content }).map_err(|e| failed(&e))?;
-    fits(&json).map_err(|excess| failed(&format_args!("{excess}; split the database between policies")))?;
+    fits(&json).map_err(|excess| failed(&excess).advise("split the database between policies"))?;
     if !T::GZIP {
         return Ok(json.into());
     }
@@ -66,12 +66,14 @@ pub fn decode<T: Format>(bytes: &[u8]) -> Result<T> {
         return Err(damaged(&format_args!("it says that it is a {}", label.format)));
     }
     if label.version > T::VERSION {
-        return Err(Kind::Format.because(format!(
-            "this {} has version {}, and this release reads up to {}; upgrade Requeen",
-            T::NAME,
-            label.version,
-            T::VERSION
-        )));
+        return Err(Kind::Format
+            .because(format!(
+                "this {} has version {}, and this release reads up to {}",
+                T::NAME,
+                label.version,
+                T::VERSION
+            ))
+            .advise("upgrade Requeen"));
     }
     serde_json::from_slice(&json).map_err(|e| damaged(&e))
 }

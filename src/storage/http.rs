@@ -32,7 +32,7 @@ const LIKELY_OBJECT_BYTES: u64 = 256 << 10;
 const IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 pub const IN_PATH: &AsciiSet = &IN_QUERY.remove(b'/');
 
-pub const ARCHIVED: &str = "; the file is archived, so restore it, and keep lifecycle rules off these files";
+pub const ARCHIVED: &str = "the file is archived, so restore it, and keep lifecycle rules off these files";
 
 /// What messages call a kind of store, and the fields that they point to.
 #[derive(Clone, Copy)]
@@ -104,10 +104,15 @@ pub struct ErrorBody {
 }
 
 impl ErrorBody {
-    pub fn failure(&self, store: &str, status: StatusCode, (kind, transient, remedy): (Kind, bool, &str)) -> Failure {
+    pub fn failure(
+        &self,
+        store: &str,
+        status: StatusCode,
+        (kind, transient, remedy): (Kind, bool, Option<&str>),
+    ) -> Failure {
         let detail = excerpt(format!("{} {}", self.code, self.message).trim());
-        let message = format!("{store} answered {} {}{remedy}", status.as_u16(), detail.trim_end_matches('.'));
-        Failure { fault: kind.because(message), transient }
+        let message = format!("{store} answered {} {}", status.as_u16(), detail.trim_end_matches('.'));
+        Failure { fault: kind.because(message).advise_if_any(remedy), transient }
     }
 }
 
@@ -184,7 +189,11 @@ pub fn directory_key(directory: &Uri) -> String {
 }
 
 pub fn unsendable(error: impl ToString) -> Failure {
-    Failure { fault: Kind::Refused.because(error.to_string()), transient: false }
+    lasting(Kind::Refused.because(error.to_string()))
+}
+
+fn lasting(fault: Fault) -> Failure {
+    Failure { fault, transient: false }
 }
 
 impl<P: Protocol> Client<P> {
@@ -195,13 +204,15 @@ impl<P: Protocol> Client<P> {
             .with_connect_timeout(CONNECT_TIMEOUT)
             .with_no_system_certificates(!matches!(trust, Trust::System));
         if let Trust::Only(pem) = trust {
-            let problem = format!("site {site}: ca.crt in the Secret of s3.tls is not valid PEM; replace it");
+            let problem = format!("site {site}: ca.crt in the Secret of s3.tls is not valid PEM");
             let found = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|found| !found.is_empty());
-            let found = found.ok_or_else(|| Kind::Invalid.because(problem))?;
+            let found = found.ok_or_else(|| Kind::Invalid.because(problem).advise("replace it"))?;
             options = found.into_iter().fold(options, ClientOptions::with_root_certificate);
         }
         let http = ReqwestConnector::default().connect(&options).map_err(|error| {
-            Kind::Unavailable.because(format!("site {site}: cannot set up HTTP: {error}; install CA certificates"))
+            Kind::Unavailable
+                .because(format!("site {site}: cannot set up HTTP: {error}"))
+                .advise("install CA certificates")
         })?;
         Ok(Self { site: site.to_owned(), http, protocol })
     }
@@ -212,7 +223,9 @@ impl<P: Protocol> Client<P> {
         let attempt = || async {
             tokio::time::timeout(limit, self.attempt(&request)).await.unwrap_or_else(|_| {
                 Err(Failure {
-                    fault: Kind::Unavailable.because(format!("no answer within {limit:?}; check the store's health")),
+                    fault: Kind::Unavailable
+                        .because(format!("no answer within {limit:?}"))
+                        .advise("check the store's health"),
                     transient: true,
                 })
             })
@@ -222,7 +235,7 @@ impl<P: Protocol> Client<P> {
     }
 
     async fn attempt(&self, request: &Request<'_>) -> Result<Response, Failure> {
-        let url = request.url(&self.protocol.base(request.subject).map_err(unsendable)?);
+        let url = request.url(&self.protocol.base(request.subject).map_err(lasting)?);
         let mut builder = http::Request::builder().method(request.method.clone()).uri(url);
         if matches!(request.method, Method::PUT | Method::POST) {
             builder = builder.header("content-length", request.body.len());
@@ -262,7 +275,12 @@ impl<P: Protocol> Client<P> {
 
     pub fn malformed(&self, subject: &Uri, what: &str) -> Fault {
         let Names { store, endpoint, .. } = self.protocol.names();
-        self.about(subject, Kind::Unavailable.because(format!("the reply is not {store}'s ({what}); check {endpoint}")))
+        self.about(
+            subject,
+            Kind::Unavailable
+                .because(format!("the reply is not {store}'s ({what})"))
+                .advise(format!("check {endpoint}")),
+        )
     }
 
     pub fn parse<T: DeserializeOwned>(&self, subject: &Uri, response: &Response) -> Result<T> {
@@ -359,9 +377,11 @@ fn unreachable(Names { store, endpoint, trust }: Names, error: &HttpError) -> Fa
     let cause = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
     let cause = cause.map(ToString::to_string).unwrap_or_default();
     if let Some((_, why)) = cause.split_once("invalid peer certificate: ") {
-        let problem = format!("the certificate of {store} is not trusted ({why}); check {trust} and {endpoint}");
-        return Failure { fault: Kind::Unavailable.because(problem), transient: false };
+        let problem = format!("the certificate of {store} is not trusted ({why})");
+        return lasting(Kind::Unavailable.because(problem).advise(format!("check {trust} and {endpoint}")));
     }
-    let problem = format!("cannot reach {store} ({cause}); check that it runs, and {endpoint}");
-    Failure { fault: Kind::Unavailable.because(problem), transient: error.kind() != HttpErrorKind::Decode }
+    let fault = Kind::Unavailable
+        .because(format!("cannot reach {store} ({cause})"))
+        .advise(format!("check that it runs, and {endpoint}"));
+    Failure { fault, transient: error.kind() != HttpErrorKind::Decode }
 }

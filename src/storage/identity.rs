@@ -36,13 +36,15 @@ pub struct ServiceAccount(pub String);
 
 fn no_workload_identity(error: object_store::Error) -> Fault {
     let cause = excerpt(&error.to_string());
-    Kind::Invalid.because(format!("workloadIdentity cannot be used ({cause}); check the pod's service account"))
+    Kind::Invalid
+        .because(format!("workloadIdentity cannot be used ({cause})"))
+        .advise("check the pod's service account")
 }
 
 /// For a token that could not be fetched or renewed.
 pub(super) fn no_token(error: object_store::Error) -> Failure {
-    let problem = format!("no token was issued ({}); check the site's identity", excerpt(&error.to_string()));
-    Failure { fault: Kind::Unavailable.because(problem), transient: false }
+    let problem = format!("no token was issued ({})", excerpt(&error.to_string()));
+    Failure { fault: Kind::Unavailable.because(problem).advise("check the site's identity"), transient: false }
 }
 
 impl Identity<AwsKeys> {
@@ -61,19 +63,21 @@ impl Identity<AwsKeys> {
 
 impl Identity<AzureSecret> {
     pub(super) fn provider(self) -> Result<AzureCredentialProvider> {
-        let unusable = |problem: &str| Kind::Invalid.because(format!("azure.credentialsSecretRef: {problem}"));
+        let unusable = |problem: &str| {
+            Kind::Invalid.because(format!("azure.credentialsSecretRef: {problem}")).advise("copy it again")
+        };
         let credential = match self {
             Self::Workload => {
                 let store = MicrosoftAzureBuilder::from_env().with_account(ANY).with_container_name(ANY).build();
                 return Ok(store.map_err(no_workload_identity)?.credentials().clone());
             }
             Self::Secret(AzureSecret::AccountKey(key)) => AzureCredential::AccessKey(
-                AzureAccessKey::try_new(&key).map_err(|_| unusable("the account key is not base64; copy it again"))?,
+                AzureAccessKey::try_new(&key).map_err(|_| unusable("the account key is not base64"))?,
             ),
             Self::Secret(AzureSecret::SharedAccessSignature(token)) => {
                 let pairs = object_store::azure::split_sas(&token).ok();
                 let pairs = pairs.filter(|pairs| pairs.iter().any(|(name, _)| name == "sig"));
-                AzureCredential::SASToken(pairs.ok_or_else(|| unusable("the SAS token has no sig=; copy it again"))?)
+                AzureCredential::SASToken(pairs.ok_or_else(|| unusable("the SAS token has no sig="))?)
             }
         };
         Ok(Arc::new(StaticCredentialProvider::new(credential)))
@@ -90,7 +94,9 @@ impl Identity<ServiceAccount> {
             Self::Secret(ServiceAccount(key)) => {
                 GoogleCloudStorageBuilder::new().with_service_account_key(key).with_bucket_name(ANY).build().map_err(
                     |_| {
-                        Kind::Invalid.because("gcs.credentialsSecretRef: it holds no service account's key; replace it")
+                        Kind::Invalid
+                            .because("gcs.credentialsSecretRef: it holds no service account's key")
+                            .advise("replace it")
                     },
                 )?
             }
@@ -111,7 +117,7 @@ mod tests {
             Identity::Secret(AzureSecret::SharedAccessSignature(bad())).provider().err(),
             Identity::Secret(ServiceAccount(bad())).provider().err(),
         ] {
-            let Fault { kind, message } = fault.unwrap();
+            let Fault { kind, message, .. } = fault.unwrap();
             assert!(kind == Kind::Invalid && message.contains("credentialsSecretRef") && !message.contains("hunter2"));
         }
     }

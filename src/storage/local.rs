@@ -64,7 +64,11 @@ impl LocalStore {
             Ok(result) => result?,
             Err(_) => Err(ErrorKind::TimedOut.into()),
         };
-        result.map_err(|error| kind_of(&error).because(format!("site {}: {uri}: {error}", self.site)))
+        result.map_err(|error| {
+            // One that has a remedy is a fault already.
+            let fault = error.downcast().unwrap_or_else(|error| kind_of(&error).because(error.to_string()));
+            fault.within(format_args!("site {}: {uri}", self.site))
+        })
     }
 
     /// Like `run`, after checking that no link leads out of the roots.
@@ -81,7 +85,7 @@ impl LocalStore {
             if !roots.iter().any(|root| real(path).zip(real(root)).is_some_and(|(path, root)| path.starts_with(root))) {
                 return Err(io::Error::new(
                     ErrorKind::PermissionDenied,
-                    "it leads outside the site's roots; add the target to locations",
+                    Kind::Refused.because("it leads outside the site's roots").advise("add the target to locations"),
                 ));
             }
             work(path)

@@ -2,6 +2,7 @@
 
 use super::access::{Access, Acl, Control, Terms, Who};
 use super::uri::Family;
+use crate::fault::Kind;
 use rustix::fs::XattrFlags;
 use rustix::io::Errno;
 use rustix::process::{getegid, geteuid, getgroups};
@@ -52,11 +53,10 @@ pub fn terms(path: &Path, source: &Access, present: &Access) -> io::Result<Terms
 pub fn write(path: &Path, present: &Access, wanted: &Access) -> io::Result<()> {
     let refused = |cause: &dyn std::fmt::Display| {
         let Access { owner, group, mode, .. } = wanted;
-        let problem = format!(
-            "it cannot be given the owner {owner}:{group} and the mode {mode:o} ({cause}); \
-             run Requeen as its owner, on a file system that keeps modes, or set them by hand"
-        );
-        io::Error::new(ErrorKind::PermissionDenied, problem)
+        let fault = Kind::Refused
+            .because(format!("it cannot be given the owner {owner}:{group} and the mode {mode:o} ({cause})"))
+            .advise("run Requeen as its owner, on a file system that keeps modes, or set them by hand");
+        io::Error::new(ErrorKind::PermissionDenied, fault)
     };
     match change(path, present, wanted) {
         Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) => {

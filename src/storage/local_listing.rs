@@ -1,6 +1,7 @@
 //! Walks a local directory in the order in which S3 lists, in bounded memory.
 
 use super::store::{Entry, FileMeta};
+use crate::fault::Kind;
 use std::collections::BinaryHeap;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
@@ -67,9 +68,10 @@ impl Walk {
             match fs::symlink_metadata(self.root.join(&path)) {
                 Err(error) if error.kind() == ErrorKind::NotFound => self.check_root()?,
                 Ok(metadata) if !metadata.is_file() => {
-                    return Err(unsupported(format!(
-                        "{path:?} is a link or a special file; replace it with a plain file"
-                    )));
+                    return Err(unsupported(
+                        format!("{path:?} is a link or a special file"),
+                        "replace it with a plain file",
+                    ));
                 }
                 metadata => return Ok(Some(Entry { path, meta: file_meta(&metadata?) })),
             }
@@ -93,7 +95,7 @@ impl Walk {
             let mut name = entry
                 .file_name()
                 .into_string()
-                .map_err(|name| unsupported(format!("{name:?} is not UTF-8; rename it")))?;
+                .map_err(|name| unsupported(format!("{name:?} is not UTF-8"), "rename it"))?;
             if entry.file_type()?.is_dir() {
                 name.push('/');
             }
@@ -115,13 +117,13 @@ impl Walk {
 /// Behind such a link is a volume that is gone, not an empty directory.
 fn refuse_dangling_links(path: &Path) -> io::Result<()> {
     match path.ancestors().find(|above| above.is_symlink() && !above.exists()) {
-        Some(link) => Err(unsupported(format!("the link {link:?} leads nowhere; mount or restore its target"))),
+        Some(link) => Err(unsupported(format!("the link {link:?} leads nowhere"), "mount or restore its target")),
         None => Ok(()),
     }
 }
 
-fn unsupported(message: String) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, message)
+fn unsupported(cause: String, remedy: &str) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, Kind::Refused.because(cause).advise(remedy))
 }
 
 #[cfg(test)]

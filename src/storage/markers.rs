@@ -80,8 +80,8 @@ impl Sieve {
         while let Some(directory) = self.files.pop_if(|directory| *directory <= entry.path) {
             if entry.path.starts_with(&directory) {
                 let name = directory.trim_end_matches('/');
-                let problem = format!("{}: {name:?} is both a file and a directory; rename one of them", self.place);
-                return Err(Kind::Refused.because(problem));
+                let problem = format!("{}: {name:?} is both a file and a directory", self.place);
+                return Err(Kind::Refused.because(problem).advise("rename one of them"));
             }
         }
         self.files.extend((!entry.is_directory()).then(|| format!("{}/", entry.path)));

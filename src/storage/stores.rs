@@ -33,7 +33,8 @@ impl Storage {
         let unset = || {
             let section = family.to_string().to_lowercase();
             Kind::Refused
-                .because(format!("site {}: {uri} is on {family}; add the section {section} to the site", self.site))
+                .because(format!("site {}: {uri} is on {family}", self.site))
+                .advise(format!("add the section {section} to the site"))
         };
         if family == Family::Local {
             Ok(self.local.clone())

@@ -106,8 +106,8 @@ impl<S: Directories> Walk<S> {
             level.last.clone_from(&name);
             let path = format!("{}{name}", level.path);
             if !is_plain(name.strip_suffix('/').unwrap_or(&name)) {
-                let problem = format!("{}: the name {path:?} is not a plain path; rename it", self.root);
-                return Err(Kind::Refused.because(problem));
+                let problem = format!("{}: the name {path:?} is not a plain path", self.root);
+                return Err(Kind::Refused.because(problem).advise("rename it"));
             }
             if !name.ends_with('/') {
                 return Ok(Some(Entry { path, meta }));

@@ -49,7 +49,9 @@ impl Connection {
         };
         self.used = Instant::now();
         result.map_err(|_| match self.sequence {
-            1 => Kind::Unavailable.because(format!("the server gave no first answer within {limit:?}; {MISMATCH}")),
+            1 => {
+                Kind::Unavailable.because(format!("the server gave no first answer within {limit:?}")).advise(MISMATCH)
+            }
             _ => Kind::Unavailable.because(format!("no answer within {limit:?}")),
         })?
     }

@@ -60,8 +60,9 @@ impl Dialer {
     async fn stream(&self, address: &Address) -> Result<Stream> {
         let connect = async {
             let stream = TcpStream::connect(address.authority()).await;
-            stream
-                .map_err(|error| Kind::Unavailable.because(format!("{error}; check the URI, and that the server runs")))
+            stream.map_err(|error| {
+                Kind::Unavailable.because(format!("{error}")).advise("check the URI, and that the server runs")
+            })
         };
         let stream = bounded(connect, "no connection", "check the URI, and the network").await?;
         stream.set_nodelay(true).map_err(broken)?;
@@ -76,6 +77,6 @@ impl Dialer {
 }
 
 async fn bounded<T>(step: impl Future<Output = Result<T>>, lack: &str, remedy: &str) -> Result<T> {
-    let late = |_| Kind::Unavailable.because(format!("{lack} within {STEP_TIMEOUT:?}; {remedy}"));
+    let late = |_| Kind::Unavailable.because(format!("{lack} within {STEP_TIMEOUT:?}")).advise(remedy);
     tokio::time::timeout(STEP_TIMEOUT, step).await.map_err(late)?
 }

@@ -67,19 +67,23 @@ impl Http {
 }
 
 fn broken(error: impl std::fmt::Display) -> Fault {
-    Kind::Unavailable.because(format!("HTTP failed ({error}); check the URI's scheme and port"))
+    Kind::Unavailable.because(format!("HTTP failed ({error})")).advise("check the URI's scheme and port")
 }
 
 fn refusal(status: StatusCode, has_token: bool, expired: Option<Timestamp>) -> Fault {
     const FIELD: &str = "auth.bearerTokenSecretRef";
-    let advice = match (status.as_u16(), expired) {
-        (401 | 403, Some(expiry)) => format!("the token expired at {expiry}; put a new one in the Secret of {FIELD}"),
-        (401 | 403, None) if has_token => format!("the token is not accepted; check the Secret of {FIELD}"),
-        (401 | 403, None) => format!("the server wants a login; set {FIELD}"),
-        (300..=399 | 404 | 405, _) => "check the URI's path".to_owned(),
-        _ => "check the server's log".to_owned(),
-    };
-    Kind::Unavailable.because(format!("HTTP {status}: {advice}"))
+    let fault = |cause: &str| Kind::Unavailable.because(format!("HTTP {status}: {cause}"));
+    match (status.as_u16(), expired) {
+        (401 | 403, Some(expiry)) => {
+            fault(&format!("the token expired at {expiry}")).advise(format!("put a new one in the Secret of {FIELD}"))
+        }
+        (401 | 403, None) if has_token => {
+            fault("the token is not accepted").advise(format!("check the Secret of {FIELD}"))
+        }
+        (401 | 403, None) => fault("the server wants a login").advise(format!("set {FIELD}")),
+        (300..=399 | 404 | 405, _) => fault("check the URI's path"),
+        _ => fault("check the server's log"),
+    }
 }
 
 /// Of a JWT. It only explains a refusal: the server decides.

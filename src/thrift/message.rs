@@ -49,12 +49,13 @@ pub fn not_thrift(what: impl std::fmt::Display) -> Fault {
 
 /// Knows a server that expects something else by the first bytes of its complaint.
 pub fn recognise(first: &[u8]) -> Result<()> {
-    Err(Kind::Unavailable.because(match first {
-        [3 | 4, 0, 0, ..] => "the server expects a SASL login, such as Kerberos; set auth to match it",
-        [21, 3, ..] => "the server expects TLS; set tls",
-        [b'H', b'T', b'T', ..] => "the server speaks HTTP; for a metastore, write its URI as http://host:port/path",
+    let (cause, remedy) = match first {
+        [3 | 4, 0, 0, ..] => ("the server expects a SASL login, such as Kerberos", "set auth to match it"),
+        [21, 3, ..] => ("the server expects TLS", "set tls"),
+        [b'H', b'T', b'T', ..] => ("the server speaks HTTP", "for a metastore, write its URI as http://host:port/path"),
         _ => return Ok(()),
-    }))
+    };
+    Err(Kind::Unavailable.because(cause).advise(remedy))
 }
 
 #[cfg(test)]

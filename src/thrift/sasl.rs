@@ -44,7 +44,7 @@ pub async fn plain(stream: &mut Stream, user: &str, password: &str) -> Result<Fr
 pub async fn kerberos(stream: &mut Stream, mut context: Context, token: &[u8]) -> Result<Frames> {
     let proof = ask(stream, &[step(START, b"GSSAPI"), step(OK, token)].concat(), OK).await?;
     let (token, true) = context.step(&proof)? else {
-        return Err(Kind::Unavailable.because("the server did not prove who it is; check servicePrincipal"));
+        return Err(Kind::Unavailable.because("the server did not prove who it is").advise("check servicePrincipal"));
     };
     let (offer, _) = context.unseal(&ask(stream, &step(OK, &token), OK).await?)?;
     let protection = Protection::strongest(&offer).ok_or_else(not_sasl)?;
@@ -70,7 +70,9 @@ fn step(status: u8, payload: &[u8]) -> Vec<u8> {
 
 async fn ask(stream: &mut Stream, question: &[u8], expected: u8) -> Result<Vec<u8>> {
     let broken = |error: std::io::Error| {
-        Kind::Unavailable.because(format!("the server ended the SASL login ({error}); check that auth matches it"))
+        Kind::Unavailable
+            .because(format!("the server ended the SASL login ({error})"))
+            .advise("check that auth matches it")
     };
     send(stream, question).await.map_err(broken)?;
     let mut header = [0; 5];
@@ -86,11 +88,11 @@ async fn ask(stream: &mut Stream, question: &[u8], expected: u8) -> Result<Vec<u
         return Ok(answer);
     }
     let why = excerpt(&String::from_utf8_lossy(&answer));
-    Err(Kind::Unavailable.because(format!("the server refused it ({why}); check auth, and the server's log")))
+    Err(Kind::Unavailable.because(format!("the server refused it ({why})")).advise("check auth, and the server's log"))
 }
 
 fn not_sasl() -> Fault {
-    Kind::Unavailable.because("the server does not speak SASL; check that auth matches it")
+    Kind::Unavailable.because("the server does not speak SASL").advise("check that auth matches it")
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ impl Socket {
         let is_first = !std::mem::replace(&mut self.has_answered, true);
         match self.stream.read_buf(buffer).await {
             Ok(0) | Err(_) if is_first => {
-                return Err(Kind::Unavailable.because(format!("the server hung up at the first call; {MISMATCH}")));
+                return Err(Kind::Unavailable.because("the server hung up at the first call").advise(MISMATCH));
             }
             Ok(0) => return Err(Kind::Unavailable.because("the server closed the connection")),
             Ok(_) if is_first => message::recognise(buffer)?,

@@ -1,6 +1,6 @@
 //! Connections to one site's metastore, at whichever of its instances answers.
 
-use crate::fault::{Kind, Result};
+use crate::fault::{Fault, Kind, Result};
 use crate::thrift::{Address, Connection, Dialer, Struct, Value};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -65,20 +65,24 @@ impl Pool {
 
     async fn open(&self) -> Result<Lease> {
         let first = self.preferred.load(Relaxed);
-        let mut failures = Vec::new();
+        let mut failures: Vec<Fault> = Vec::new();
         for instance in (first..self.instances()).chain(0..first) {
             let address = &self.endpoint.addresses[instance];
             match self.greet(address).await {
                 Ok(connection) => {
                     if self.preferred.compare_exchange(first, instance, Relaxed, Relaxed).is_ok() && instance != first {
+                        let failures: Vec<_> = failures.iter().map(Fault::to_string).collect();
                         tracing::warn!("using the metastore at {address} ({})", failures.join(". "));
                     }
                     return Ok(Lease { connection, instance });
                 }
-                Err(fault) => failures.push(format!("{address}: {fault}")),
+                Err(fault) => failures.push(fault.within(address)),
             }
         }
-        Err(Kind::Unavailable.because(format!("cannot reach the metastore at {}", failures.join(". At "))))
+        let last = failures.pop().unwrap_or_else(|| Kind::Invalid.because("no address"));
+        let earlier: String = failures.iter().map(|fault| format!("{fault}. At ")).collect();
+        let (cause, remedy) = last.parts();
+        Err(Kind::Unavailable.because(format!("cannot reach the metastore at {earlier}{cause}")).advise_if_any(remedy))
     }
 
     /// A first call with a short timeout tells a wrong or stalled server from a slow answer.
@@ -103,13 +107,14 @@ impl Pool {
             // Hive 2 has none.
             Err(fault) if fault.kind == Kind::UnknownCall => String::new(),
             reply => (reply?.take(0).and_then(Value::into_text))
-                .ok_or_else(|| Kind::Unavailable.because("it cannot read its database; check its log"))?,
+                .ok_or_else(|| Kind::Unavailable.because("it cannot read its database").advise("check its log"))?,
         };
         if *self.uuid.get_or_init(|| uuid.clone()) == uuid {
             return Ok(());
         }
         Err(Kind::Unavailable
-            .because("it serves another metastore's database; list only instances of one metastore in metastore.uris"))
+            .because("it serves another metastore's database")
+            .advise("list only instances of one metastore in metastore.uris"))
     }
 }
 

@@ -84,11 +84,11 @@ impl Metastore {
         if let Err(fault) = self.table("default", "requeen").await
             && fault.kind == Kind::UnknownCall
         {
-            return Err(Kind::Unavailable.because(format!("{fault}; Requeen needs Hive 2.3 or later")));
+            return Err(fault.into_kind(Kind::Unavailable).advise("Requeen needs Hive 2.3 or later"));
         }
         let remedy = "Hive 2 is recognised by the privilege of its role admin, which a restart of the metastore grants";
         let started = self.first_start().await.essential();
-        started.map(|time| format!("hive2-{time}")).map_err(|fault| fault.kind.because(format!("{fault}; {remedy}")))
+        started.map(|time| format!("hive2-{time}")).map_err(|fault| fault.advise(remedy))
     }
 
     /// When the role `admin` got its global privilege, which a metastore grants at its first start.

@@ -25,11 +25,12 @@ impl Question<'_> {
         self.answered(CheckResult::Warning, detail.into(), Some(remedy))
     }
 
-    /// A fault's own remedy follows its last semicolon. `otherwise` serves for one that has none.
+    /// `otherwise` is the remedy for a fault that has none of its own.
     pub fn failed(self, fault: &Fault, otherwise: &str) -> Check {
-        let message = fault.message.strip_prefix(&format!("site {}: ", self.site)).unwrap_or(&fault.message);
-        let (detail, remedy) = message.rsplit_once("; ").unwrap_or((message, otherwise));
-        self.answered(CheckResult::Failed, detail.to_owned(), Some(remedy))
+        let (cause, remedy) = fault.parts();
+        // The site has a column of its own.
+        let detail = cause.strip_prefix(&format!("site {}: ", self.site)).unwrap_or(cause);
+        self.answered(CheckResult::Failed, detail.to_owned(), remedy.or(Some(otherwise)))
     }
 
     fn answered(self, result: CheckResult, detail: String, remedy: Option<&str>) -> Check {
@@ -45,11 +46,12 @@ mod tests {
 
     #[test]
     fn a_fault_keeps_its_own_remedy_or_is_given_one() {
-        let worded = |message: &str| {
-            let check = Question { site: "east", check: "x" }.failed(&Kind::Refused.because(message), "look");
+        let worded = |message: &str, remedy| {
+            let fault = Kind::Refused.because(message).advise_if_any(remedy);
+            let check = Question { site: "east", check: "x" }.failed(&fault, "look");
             [check.detail, check.remedy.unwrap()]
         };
-        assert_eq!(worded("site east: down (a; b); start it"), ["down (a; b)", "start it"]);
-        assert_eq!(worded("site east: denied"), ["denied", "look"]);
+        assert_eq!(worded("site east: down (a; b)", Some("start it")), ["down (a; b)", "start it"]);
+        assert_eq!(worded("site east: denied (a; b)", None), ["denied (a; b)", "look"]);
     }
 }

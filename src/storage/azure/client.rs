@@ -52,7 +52,8 @@ impl Protocol for Azure {
 
     fn base(&self, subject: &Uri) -> Result<String> {
         let url = |container: Container| Some(format!("{}/{}", self.endpoints.get(container.account)?, container.name));
-        let unknown = || Kind::Refused.because("it is in a storage account that holds no root; add it to locations");
+        let unknown =
+            || Kind::Refused.because("it is in a storage account that holds no root").advise("add it to locations");
         subject.container().and_then(url).ok_or_else(unknown)
     }
 
@@ -71,21 +72,21 @@ impl Protocol for Azure {
     }
 }
 
-fn sorted(status: u16, code: &str) -> (Kind, bool, &'static str) {
+fn sorted(status: u16, code: &str) -> (Kind, bool, Option<&'static str>) {
     match (status, code) {
         (_, "AuthenticationFailed" | "InvalidAuthenticationInfo" | "AuthorizationFailure") | (401, _) => {
-            (Kind::Unavailable, false, "; check the site's Secret, its expiry, and the account's firewall")
+            (Kind::Unavailable, false, Some("check the site's Secret, its expiry, and the account's firewall"))
         }
-        (_, "BlobArchived" | "BlobBeingRehydrated") => (Kind::Archived, false, ARCHIVED),
-        (_, "ContainerNotFound") => (Kind::Refused, false, "; create the container, or correct its name"),
-        (404, "BlobNotFound" | "PathNotFound") => (Kind::Missing, false, ""),
-        (404, _) => (Kind::Unavailable, false, "; check azure.endpoint and any proxy"),
+        (_, "BlobArchived" | "BlobBeingRehydrated") => (Kind::Archived, false, Some(ARCHIVED)),
+        (_, "ContainerNotFound") => (Kind::Refused, false, Some("create the container, or correct its name")),
+        (404, "BlobNotFound" | "PathNotFound") => (Kind::Missing, false, None),
+        (404, _) => (Kind::Unavailable, false, Some("check azure.endpoint and any proxy")),
         (412 | 416, _) | (409, "BlobAlreadyExists" | "PathAlreadyExists" | "DirectoryIsNotEmpty") => {
-            (Kind::Changed, false, "")
+            (Kind::Changed, false, None)
         }
-        (403, _) => (Kind::Refused, false, "; grant the site's credentials this right"),
-        (408 | 429 | 500.., _) | (_, "Md5Mismatch") => (Kind::Unavailable, true, "; check the store's health"),
-        _ => (Kind::Refused, false, ""),
+        (403, _) => (Kind::Refused, false, Some("grant the site's credentials this right")),
+        (408 | 429 | 500.., _) | (_, "Md5Mismatch") => (Kind::Unavailable, true, Some("check the store's health")),
+        _ => (Kind::Refused, false, None),
     }
 }
 

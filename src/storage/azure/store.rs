@@ -36,8 +36,8 @@ impl AzureStore {
         if !file.path().split('/').any(|name| name.contains('\\') || name.ends_with('.')) {
             return Ok(());
         }
-        let problem = "Azure keeps no name that has a backslash or ends in a dot; rename it at the primary";
-        Err(self.client.about(file, Kind::Refused.because(problem)))
+        let problem = "Azure keeps no name that has a backslash or ends in a dot";
+        Err(self.client.about(file, Kind::Refused.because(problem).advise("rename it at the primary")))
     }
 
     async fn writing<'a>(&self, file: &'a Uri, bytes: Bytes) -> Result<Request<'a>> {

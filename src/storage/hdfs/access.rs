@@ -95,21 +95,18 @@ pub async fn write(cluster: &Cluster, uri: &Uri, present: &Access, wanted: &Acce
         return Ok(());
     }
     let Access { owner, group, mode, .. } = wanted;
-    let problem = if (owner, group) == (&present.owner, &present.group) {
-        format!(
-            "it belongs to {owner}, so Requeen's user may not give it the mode {mode:o} and its ACL; \
-             make that user its owner, or an HDFS superuser"
-        )
+    let fault = if (owner, group) == (&present.owner, &present.group) {
+        Kind::Refused
+            .because(format!("it belongs to {owner}, so Requeen's user may not give it the mode {mode:o} and its ACL"))
+            .advise("make that user its owner, or an HDFS superuser")
     } else {
-        format!(
-            "Requeen's user may not give a copy its owner {owner}:{group}; \
-             make it an HDFS superuser, or set hdfs.keepOwners to false at this site"
-        )
+        Kind::Refused
+            .because(format!("Requeen's user may not give a copy its owner {owner}:{group}"))
+            .advise("make it an HDFS superuser, or set hdfs.keepOwners to false at this site")
     };
     // A temporary file's name differs in each cycle, and tells nothing.
     let is_temporary = uri.path().rsplit('/').next().is_some_and(|name| name.starts_with(TEMPORARY_PREFIX));
-    Err(cluster
-        .about(&uri.parent().filter(|_| is_temporary).unwrap_or_else(|| uri.clone()), Kind::Refused.because(problem)))
+    Err(cluster.about(&uri.parent().filter(|_| is_temporary).unwrap_or_else(|| uri.clone()), fault))
 }
 
 /// The owners come first, so that the new rights never go to the old ones.

@@ -1,5 +1,6 @@
 //! Hadoop's XML settings, and the NameNodes that they give a URI. Pure.
 
+use crate::fault::{Kind, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -43,9 +44,13 @@ impl NameNodes {
 
 impl Settings {
     /// A later file overrides an earlier one. The error shows none of the text.
-    pub fn add(&mut self, xml: &str) -> Result<(), String> {
+    pub fn add(&mut self, xml: &str) -> Result<()> {
         let parsed = quick_xml::de::from_str::<Configuration>(xml).ok().filter(|_| xml.contains("<configuration"));
-        let properties = parsed.ok_or("it is not Hadoop's XML; copy it from a client of the cluster")?.property;
+        let properties = parsed
+            .ok_or_else(|| {
+                Kind::Invalid.because("it is not Hadoop's XML").advise("copy it from a client of the cluster")
+            })?
+            .property;
         self.0.extend(properties.iter().map(|p| (p.name.trim().to_owned(), p.value.trim().to_owned())));
         Ok(())
     }
@@ -67,14 +72,16 @@ impl Settings {
         self.get("hadoop.security.authentication").is_some_and(|method| method != "simple")
     }
 
-    pub fn umask(&self) -> Result<u32, String> {
+    pub fn umask(&self) -> Result<u32> {
         let Some(text) = self.get(UMASK) else { return Ok(0o022) };
         let umask = u32::from_str_radix(&text, 8).ok().filter(|umask| *umask <= 0o777);
-        umask.ok_or_else(|| format!("{UMASK} is {text:?}; write it in octal, such as 022"))
+        umask.ok_or_else(|| {
+            Kind::Invalid.because(format!("{UMASK} is {text:?}")).advise("write it in octal, such as 022")
+        })
     }
 
     /// `host` has no port if the URI has none, or the default one.
-    pub fn name_nodes(&self, host: &str) -> Result<NameNodes, String> {
+    pub fn name_nodes(&self, host: &str) -> Result<NameNodes> {
         let with_port = |host: &str| {
             let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
             if has_port { host.to_owned() } else { format!("{host}:8020") }
@@ -85,10 +92,12 @@ impl Settings {
         };
         let node = |id: &str| {
             let key = format!("dfs.namenode.rpc-address.{host}.{id}");
-            let address = self.get(&key).ok_or_else(|| format!("the name service {host} lacks {key}; add it"))?;
+            let address = self.get(&key).ok_or_else(|| {
+                Kind::Invalid.because(format!("the name service {host} lacks {key}")).advise("add it")
+            })?;
             Ok((id.to_owned(), with_port(&address)))
         };
-        Ok(NameNodes::Service(host.to_owned(), ids.split(',').map(str::trim).map(node).collect::<Result<_, String>>()?))
+        Ok(NameNodes::Service(host.to_owned(), ids.split(',').map(str::trim).map(node).collect::<Result<_>>()?))
     }
 
     /// The URL and settings of a client. Each `turn` starts with another NameNode.
@@ -147,7 +156,7 @@ mod tests {
         for (host, expected) in [("ha", "a.example.com:1 b:8020"), ("federated", "f:2"), ("nn", "nn:8020")] {
             assert_eq!(addresses(host).unwrap(), expected);
         }
-        assert!(addresses("broken").unwrap_err().contains("dfs.namenode.rpc-address.broken.a"));
+        assert!(addresses("broken").unwrap_err().message.contains("dfs.namenode.rpc-address.broken.a"));
 
         let (url, client) = settings.for_client(&settings.name_nodes("ha").unwrap(), 3);
         assert_eq!((&*url, &*client["dfs.ha.namenodes.ha"]), ("hdfs://ha", "b,a"));
@@ -157,7 +166,7 @@ mod tests {
     #[test]
     fn bad_settings_are_refused_without_being_shown() {
         for xml in ["", "password=hunter2", "<html>hunter2</html>", "<configuration><property>hunter2"] {
-            assert!(!Settings::default().add(xml).unwrap_err().contains("hunter2"), "{xml}");
+            assert!(!Settings::default().add(xml).unwrap_err().message.contains("hunter2"), "{xml}");
         }
         assert_eq!(settings(&[(UMASK, "027")]).umask(), Ok(0o027));
         assert!(settings(&[(UMASK, "${fs.permissions.umask-mode}")]).umask().is_err());

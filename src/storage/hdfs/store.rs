@@ -7,7 +7,7 @@ use super::open_files;
 use super::settings::Settings;
 use super::status::{file_meta, modified, name_of};
 use super::temporary::{self, Modes, TemporaryFile};
-use crate::fault::{Kind, Outcomes, Result};
+use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::kerberos::Identity;
 use crate::storage::access::{Access, Terms};
 use crate::storage::copier::Copier;
@@ -50,10 +50,10 @@ pub struct HdfsStore {
 
 impl HdfsStore {
     pub fn new(site: &str, roots: &[Uri], config: &HdfsConfig) -> Result<Self> {
-        let invalid = |problem: String| Kind::Invalid.because(format!("site {site}: hdfs.configMapRef: {problem}"));
+        let invalid = |fault: Fault| fault.within(format_args!("site {site}: hdfs.configMapRef"));
         let mut settings = Settings::default();
         for (name, xml) in &config.files {
-            settings.add(xml).map_err(|problem| invalid(format!("{name}: {problem}")))?;
+            settings.add(xml).map_err(|fault| invalid(fault.within(name)))?;
         }
         let roots: Vec<_> = roots.iter().filter(|root| root.scheme.family() == Family::Hdfs).cloned().collect();
         let caller = match (settings.is_kerberised(), config.kerberos) {
@@ -61,7 +61,8 @@ impl HdfsStore {
             (true, Some(identity)) => Caller::Kerberos(identity.clone()),
             // The client would take the tickets of whoever runs this process.
             (true, None) => {
-                return Err(invalid("its settings turn on Kerberos; add the site's kerberos section".into()));
+                let fault = Kind::Invalid.because("its settings turn on Kerberos");
+                return Err(invalid(fault.advise("add the site's kerberos section")));
             }
         };
         let cluster = |root: &Uri| {
@@ -80,8 +81,8 @@ impl HdfsStore {
     }
 
     fn cluster(&self, uri: &Uri) -> Result<&Arc<Cluster>> {
-        let unknown = || format!("site {}: {uri} is on an HDFS that holds no root; add it to locations", self.site);
-        self.clusters.get(uri.place()).ok_or_else(|| Kind::Refused.because(unknown()))
+        let unknown = || format!("site {}: {uri} is on an HDFS that holds no root", self.site);
+        self.clusters.get(uri.place()).ok_or_else(|| Kind::Refused.because(unknown()).advise("add it to locations"))
     }
 
     async fn status(&self, uri: &Uri) -> Result<FileStatus> {

@@ -93,8 +93,8 @@ impl Upload for TemporaryFile {
         }
         let meta = file_meta(&status().await?);
         if meta.size != size {
-            let problem = format!("HDFS holds {} of its {size} bytes; check its health", meta.size);
-            return Err(cluster.about(target, Kind::Unavailable.because(problem)));
+            let problem = format!("HDFS holds {} of its {size} bytes", meta.size);
+            return Err(cluster.about(target, Kind::Unavailable.because(problem).advise("check its health")));
         }
         rename(cluster, (hidden, &meta), target, existing, self.modes).await.map(|()| meta)
     }

@@ -164,34 +164,39 @@ impl Protocol for Dialect {
         if method == Method::HEAD && status == StatusCode::NOT_FOUND {
             body.code = "NoSuchKey".into();
         }
+        if status == StatusCode::NOT_FOUND && body.code.is_empty() {
+            body.message += " with no S3 error code";
+        }
         body.failure(self.names().store, status, sorted(status.as_u16(), &body.code))
     }
 }
 
-fn sorted(status: u16, code: &str) -> (Kind, bool, &'static str) {
+fn sorted(status: u16, code: &str) -> (Kind, bool, Option<&'static str>) {
     match (status, code) {
         (_, "ExpiredToken" | "InvalidToken" | "InvalidTokenId") => {
-            (Kind::Unavailable, false, "; the session token is wrong or has expired, so renew the site's Secret")
+            (Kind::Unavailable, false, Some("the session token is wrong or has expired, so renew the site's Secret"))
         }
         (_, "InvalidAccessKeyId" | "SignatureDoesNotMatch" | "AuthenticationRequired") => {
-            (Kind::Unavailable, false, "; check the site's Secret")
+            (Kind::Unavailable, false, Some("check the site's Secret"))
         }
-        (_, "RequestTimeTooSkewed") => (Kind::Unavailable, false, "; set this machine's clock"),
-        (_, "InvalidObjectState") => (Kind::Archived, false, ARCHIVED),
-        (_, "NoSuchBucket") => (Kind::Refused, false, "; create the bucket, or correct its name"),
-        (_, code) if code.to_ascii_lowercase().starts_with("kms") => (Kind::Refused, false, "; check s3.encryption"),
-        (301, _) | (_, "AuthorizationHeaderMalformed") => (Kind::Refused, false, "; check s3.region"),
+        (_, "RequestTimeTooSkewed") => (Kind::Unavailable, false, Some("set this machine's clock")),
+        (_, "InvalidObjectState") => (Kind::Archived, false, Some(ARCHIVED)),
+        (_, "NoSuchBucket") => (Kind::Refused, false, Some("create the bucket, or correct its name")),
+        (_, code) if code.to_ascii_lowercase().starts_with("kms") => {
+            (Kind::Refused, false, Some("check s3.encryption"))
+        }
+        (301, _) | (_, "AuthorizationHeaderMalformed") => (Kind::Refused, false, Some("check s3.region")),
         (_, "RequestTimeout" | "BadDigest" | "XAmzContentChecksumMismatch" | "IncompleteBody") => {
-            (Kind::Unavailable, true, "")
+            (Kind::Unavailable, true, None)
         }
         // A proxy with no route says this of every object.
-        (404, "") => (Kind::Unavailable, false, "with no S3 error code; check s3.endpoint and any proxy"),
-        (404, _) => (Kind::Missing, false, ""),
-        (412 | 416, _) | (409, "ConditionalRequestConflict") => (Kind::Changed, false, ""),
-        (401 | 403, _) => (Kind::Refused, false, "; grant the site's credentials this right"),
-        (501 | 507, _) => (Kind::Unavailable, false, ""),
-        (200 | 408 | 429 | 500.., _) => (Kind::Unavailable, true, "; check the store's health"),
-        _ => (Kind::Refused, false, ""),
+        (404, "") => (Kind::Unavailable, false, Some("check s3.endpoint and any proxy")),
+        (404, _) => (Kind::Missing, false, None),
+        (412 | 416, _) | (409, "ConditionalRequestConflict") => (Kind::Changed, false, None),
+        (401 | 403, _) => (Kind::Refused, false, Some("grant the site's credentials this right")),
+        (501 | 507, _) => (Kind::Unavailable, false, None),
+        (200 | 408 | 429 | 500.., _) => (Kind::Unavailable, true, Some("check the store's health")),
+        _ => (Kind::Refused, false, None),
     }
 }
 

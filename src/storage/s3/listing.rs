@@ -56,7 +56,7 @@ impl Page {
         let usable = path.filter(|path| path.is_empty() || is_plain(path.strip_suffix('/').unwrap_or(path)));
         usable
             .map(str::to_owned)
-            .ok_or_else(|| Kind::Refused.because(format!("the key {key:?} is not a plain path; rename it")))
+            .ok_or_else(|| Kind::Refused.because(format!("the key {key:?} is not a plain path")).advise("rename it"))
     }
 
     fn entries(&self, prefix: &str) -> Result<Vec<Entry>> {
@@ -113,7 +113,9 @@ impl S3Store {
                 if entries.first().zip(last.as_ref()).is_some_and(|(first, last)| first.path <= *last) {
                     return Err(store.client.about(
                         &directory,
-                        Kind::Refused.because("the store does not list keys in order; use a general-purpose bucket"),
+                        Kind::Refused
+                            .because("the store does not list keys in order")
+                            .advise("use a general-purpose bucket"),
                     ));
                 }
                 let last = entries.last().map(|entry| entry.path.clone()).or(last);
