@@ -1,14 +1,10 @@
 //! The kstatus conditions that every kind has: Ready, Reconciling and Stalled.
 
+use super::reasons::Cause;
 use super::text::clip;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
-pub const PROGRESSING: &str = "Progressing";
-pub const WORKER_UNREACHABLE: &str = "WorkerUnreachable";
-pub const SUSPENDED: &str = "Suspended";
-pub const HELD: &str = "Held";
-pub const WORKER_LOST: &str = "WorkerLost";
 pub const FAILOVER_READY: &str = "FailoverReady";
 pub const READY: &str = "Ready";
 const RECONCILING: &str = "Reconciling";
@@ -19,7 +15,7 @@ const MESSAGE_BYTES: usize = 2048;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
     pub standing: Standing,
-    pub reason: String,
+    pub reason: Cause,
     pub message: String,
 }
 
@@ -33,17 +29,17 @@ pub enum Standing {
 
 /// What the operator is doing to get a resource ready.
 pub struct Activity {
-    pub reason: String,
+    pub reason: Cause,
     pub message: String,
 }
 
 impl Verdict {
-    pub fn new(standing: Standing, reason: impl Into<String>, message: impl AsRef<str>) -> Self {
+    pub fn new(standing: Standing, reason: impl Into<Cause>, message: impl AsRef<str>) -> Self {
         Self { standing, reason: reason.into(), message: clip(message.as_ref(), MESSAGE_BYTES) }
     }
 
     pub fn worker_lost(job: &str, why: &str) -> Self {
-        Self::new(Standing::NotReady, WORKER_LOST, format!("Job {job} left no report: {why}"))
+        Self::new(Standing::NotReady, Cause::WorkerLost, format!("Job {job} left no report: {why}"))
     }
 
     /// The verdict that [`Self::conditions`] wrote.
@@ -53,7 +49,7 @@ impl Verdict {
             (true, false) => Standing::Ready,
             (false, false) => Standing::NotReady,
         };
-        find(conditions, READY).map(|ready| Self::new(standing, &ready.reason, &ready.message))
+        find(conditions, READY).map(|ready| Self::new(standing, Cause::read(&ready.reason), &ready.message))
     }
 
     /// Stalled excludes Reconciling.
@@ -64,7 +60,7 @@ impl Verdict {
         generation: i64,
         now: Timestamp,
     ) -> Vec<Condition> {
-        let condition = |kind, holds, reason: &str, message: &str| {
+        let condition = |kind, holds, reason: &Cause, message: &str| {
             condition(kind, holds, (reason, message), previous, generation, now)
         };
         let stalled = self.standing == Standing::Stalled;
@@ -83,7 +79,7 @@ impl Verdict {
 pub fn condition(
     kind: &str,
     holds: bool,
-    (reason, message): (&str, &str),
+    (reason, message): (&Cause, &str),
     previous: &[Condition],
     generation: i64,
     now: Timestamp,
@@ -93,7 +89,7 @@ pub fn condition(
     Condition {
         type_: kind.into(),
         status: status.into(),
-        reason: reason.into(),
+        reason: reason.to_string(),
         message: clip(message, MESSAGE_BYTES),
         observed_generation: Some(generation),
         last_transition_time: unchanged.map_or(Time(now), |condition| condition.last_transition_time.clone()),

@@ -1,6 +1,7 @@
 //! The spec of a FailoverRequest. The doc comments become the CRD's descriptions.
 
 use super::failover_rules as rules;
+pub use super::failover_state::Hook;
 use super::failover_status::FailoverStatus;
 use super::pod::{WorkerPod, describe_only_own_fields};
 use super::policy_rules::{dns_label, duration};
@@ -126,24 +127,6 @@ pub struct HookContainer {
     /// As in a container. Default: what the `restricted` Pod Security level asks for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub security_context: Option<SecurityContext>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Hook {
-    Fence,
-    Unfence,
-    Promoted,
-}
-
-impl Hook {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Fence => "fence",
-            Self::Unfence => "unfence",
-            Self::Promoted => "promoted",
-        }
-    }
 }
 
 impl FailoverRequestSpec {

@@ -1,8 +1,8 @@
 //! The status of a FailoverRequest. The doc comments become the CRD's descriptions.
 
-use super::failover::Hook;
-use super::failover_state::FailoverState;
-use super::replication_state::{Approval, LockStatus, ProgressStatus};
+use super::failover_state::{FailoverState, Hook};
+use super::progress::ProgressStatus;
+use super::replication_state::{Approval, LockStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

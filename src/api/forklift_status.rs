@@ -2,6 +2,7 @@
 
 use super::forklift_state::ForkLiftState;
 use super::pod::describe_only_own_fields;
+use super::reasons::Cause;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -82,10 +83,11 @@ pub struct Running {
     pub state: ForkLiftState,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
-    pub reason: String,
+    #[schemars(with = "String")]
+    pub reason: Cause,
     pub message: String,
     pub is_bad_input: bool,
 }

@@ -18,6 +18,8 @@ pub mod pod;
 pub mod policy;
 mod policy_rules;
 pub mod policy_status;
+pub mod progress;
+pub mod reasons;
 pub mod recovery_point;
 pub mod references;
 pub mod replication_state;

@@ -1,6 +1,7 @@
 //! The status of a ReplicationPolicy. The doc comments become the CRD's descriptions.
 
-use super::replication_state::{Changes, PolicyPhase, ProgressStatus, ReplicationState};
+use super::progress::ProgressStatus;
+use super::replication_state::{Changes, PolicyPhase, ReplicationState};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

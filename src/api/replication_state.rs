@@ -1,6 +1,6 @@
 //! What the sites say about a policy. It is part of a policy's status and of a step's report.
 
-use super::failover_state::FailoverPhase;
+pub use super::progress::ProgressStatus;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -197,11 +197,34 @@ pub struct LockStatus {
     /// The site that stores the lock.
     pub site: String,
     /// ACQUIRED, COMMIT_READY or EXPIRED.
-    pub state: String,
+    #[schemars(with = "String")]
+    pub state: LockState,
     /// The holder: a step's `holder`, or a host and process.
     pub owner: String,
     /// Seconds since the last heartbeat, when it was read.
     pub age_seconds: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum LockState {
+    Acquired,
+    /// It never expires, because its holder may be publishing.
+    CommitReady,
+    /// It can only be released.
+    Expired,
+}
+
+impl LockState {
+    pub const ALL: [Self; 3] = [Self::Acquired, Self::CommitReady, Self::Expired];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Acquired => "ACQUIRED",
+            Self::CommitReady => "COMMIT_READY",
+            Self::Expired => "EXPIRED",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -243,27 +266,4 @@ impl Rebuilds {
         let (count, first) = self.failed.as_ref().and_then(|failed| Some((failed.count, failed.objects.first()?)))?;
         Some(format!("{count} view(s) were not rebuilt, such as {}: {}", first.name, first.reason))
     }
-}
-
-/// How far the running step is.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub struct ProgressStatus {
-    /// Connecting, Scanning, Copying or Publishing.
-    pub stage: String,
-    /// Tables done in this stage.
-    pub tables_done: u64,
-    /// Tables in this stage.
-    pub tables_total: u64,
-    /// Files listed or copied in this stage.
-    pub files_done: u64,
-    /// Files to copy; 0 while unknown.
-    pub files_total: u64,
-    /// Bytes copied.
-    pub bytes_done: u64,
-    /// Bytes to copy; 0 while unknown.
-    pub bytes_total: u64,
-    /// How far the failover is that the step belongs to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failover_phase: Option<FailoverPhase>,
 }

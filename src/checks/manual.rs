@@ -64,14 +64,10 @@ fn every_link_leads_to_a_file_and_a_heading() {
 #[test]
 fn every_reason_and_every_series_is_explained() {
     let read = |file: &str| std::fs::read_to_string(file).unwrap();
-    let (report, view) = (read("src/steps/report.rs"), read("src/operator/jobs/view.rs"));
-    let variants = matches(r"(?s)pub enum (?:Reason|Obstacle) \{(.*?)\}", &(report + &view)).concat();
-    let controllers = KINDS.iter().flat_map(|kind| files_below(&Path::new("src/operator").join(kind)));
-    let files = controllers.chain(["src/api/conditions.rs".into()]);
-    let source: String = files.map(|file| read(file.to_str().unwrap())).collect();
-    let named = matches(r#"(?:Standing::\w+, |: &str = |Some\(\()"([A-Z][a-z]\w+)""#, &source);
-    let page = read("docs/troubleshooting.md");
-    for reason in matches(r"(?m)^    (\w+),", &variants).into_iter().chain(named) {
+    let (source, page) = (read("src/api/reasons.rs"), read("docs/troubleshooting.md"));
+    let reasons = matches(r"(?m)^    ([A-Z]\w+),", &source);
+    assert!(["Succeeded", "JobRefused", "WorkerLost"].iter().all(|known| reasons.contains(known)));
+    for reason in reasons {
         assert!(page.contains(&format!("`{reason}`")), "{reason}");
     }
     for kind in KINDS {

@@ -1,7 +1,7 @@
 //! Draws a step's progress on standard error, when that is a terminal.
 
 use crate::api::forklift_state::ForkLiftState;
-use crate::api::replication_state::ProgressStatus;
+use crate::api::progress::ProgressStatus;
 use indicatif::{BinaryBytes, HumanCount, ProgressBar, ProgressStyle};
 use std::time::Duration;
 

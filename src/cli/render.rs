@@ -155,7 +155,7 @@ fn step(times: &StepTimes) -> Row {
 
 fn lock(lock: &LockStatus) -> Row {
     let age = duration(lock.age_seconds.try_into().unwrap_or(i64::MAX));
-    vec![lock.key.clone(), lock.site.clone(), lock.state.clone(), age, lock.owner.clone()]
+    vec![lock.key.clone(), lock.site.clone(), lock.state.name().into(), age, lock.owner.clone()]
 }
 
 fn trash(entry: &TrashEntry) -> Row {

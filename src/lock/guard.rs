@@ -1,7 +1,8 @@
 //! Takes a stored lock, keeps it with heartbeats, and stops the work when it cannot.
 
-use super::machine::{Lock, Slot, State};
+use super::machine::{Lock, Slot};
 use super::owner::Owner;
+use crate::api::replication_state::LockState;
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::storage::Uri;
 use crate::storage::cell::Cell;
@@ -72,7 +73,7 @@ fn lost(key: &str) -> Fault {
 
 fn held(key: &str, lock: &Lock) -> Fault {
     let remedy = match lock.state {
-        State::CommitReady => {
+        LockState::CommitReady => {
             "it is publishing, and this state does not expire; if the holder is dead, run `requeen lock release`"
         }
         _ => "try again when it has finished or expired",

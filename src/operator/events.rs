@@ -8,10 +8,10 @@ use kube::runtime::events::{Event, EventType, Recorder};
 
 /// Status already has the verdict, so an Event that cannot be sent is only logged.
 pub async fn publish(client: &Client, about: &ObjectReference, verdict: &Verdict) {
-    tracing::info!(reason = verdict.reason, "{}", verdict.message);
+    tracing::info!(reason = %verdict.reason, "{}", verdict.message);
     let event = Event {
         type_: if verdict.standing == Standing::Ready { EventType::Normal } else { EventType::Warning },
-        reason: verdict.reason.clone(),
+        reason: verdict.reason.to_string(),
         note: Some(clip(&verdict.message, 1024)),
         action: "Reconcile".into(),
         secondary: None,

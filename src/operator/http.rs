@@ -1,7 +1,7 @@
 //! The operator's port: metrics and probes.
 
-use super::control::Context;
-use super::metrics::{self, Caches};
+use super::context::Context;
+use super::metrics::{self, Cache};
 use crate::worker::listen;
 use axum::http::{StatusCode, header::CONTENT_TYPE};
 use axum::{Router, routing::get};
@@ -9,12 +9,12 @@ use prometheus::TEXT_FORMAT;
 use std::future::ready;
 use std::sync::Arc;
 
-pub async fn serve(port: u16, context: Arc<Context>, caches: Caches) -> std::io::Result<()> {
+pub async fn serve(port: u16, context: Arc<Context>, caches: Vec<Box<dyn Cache>>) -> std::io::Result<()> {
     let caches = Arc::new(caches);
     let watched = caches.clone();
     // A standby replica is ready too, or no rolling update would end.
     let readiness = move || {
-        ready(match watched.are_filled() {
+        ready(match watched.iter().all(|cache| cache.is_filled()) {
             true => (StatusCode::OK, "ok\n"),
             false => (StatusCode::SERVICE_UNAVAILABLE, "cannot list the resources yet; the log says why\n"),
         })

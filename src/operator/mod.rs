@@ -3,25 +3,30 @@
 //! The operator never connects to a site and never reads a Secret. All that it must remember is in status.
 
 mod backoff;
-mod control;
+mod context;
+mod decision;
 mod election;
 mod events;
 mod failover;
 mod forklift;
 mod http;
 mod jobs;
+mod kind;
 mod metrics;
 mod policy;
+mod reconcile;
 mod resource;
 mod series;
 mod tenure;
 
-use control::{Context, Scope};
+use crate::api::failover::FailoverRequest;
+use crate::api::forklift::ForkLiftJob;
+use crate::api::policy::ReplicationPolicy;
+use context::{Context, Scope};
 use election::Election;
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client};
-use metrics::Caches;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
@@ -88,14 +93,13 @@ pub async fn run(options: Options, stop: CancellationToken) -> Result<(), Error>
     let mut election = Election::new(&client, options.lease, identity);
     let context = Arc::new(Context::new(client, workers, election.tenure(), stop.clone()));
 
-    let (mut caches, mut controllers) = (Caches::default(), Vec::new());
-    for scope in Scope::of(BTreeSet::from_iter(options.namespaces)) {
-        controllers.extend([
-            policy::controller(&context, &scope, &mut caches.policies),
-            failover::controller(&context, &scope, &mut caches.requests),
-            forklift::controller(&context, &scope, &mut caches.forklifts),
-        ]);
-    }
+    let scopes = Scope::of(BTreeSet::from_iter(options.namespaces));
+    let kinds = [
+        reconcile::controllers::<ReplicationPolicy>(&context, &scopes),
+        reconcile::controllers::<FailoverRequest>(&context, &scopes),
+        reconcile::controllers::<ForkLiftJob>(&context, &scopes),
+    ];
+    let (controllers, caches): (Vec<_>, Vec<_>) = kinds.into_iter().unzip();
     let overdue = async {
         stop.cancelled().await;
         tokio::time::sleep(WINDING_DOWN).await;

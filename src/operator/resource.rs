@@ -31,6 +31,10 @@ impl Live {
         self.object.name_any()
     }
 
+    pub fn namespace(&self) -> String {
+        self.object.namespace().unwrap_or_default()
+    }
+
     pub fn uid(&self) -> String {
         self.object.uid().unwrap_or_default()
     }
@@ -50,7 +54,7 @@ impl Live {
 
     pub fn owner(&self, name_label: &'static str) -> Owner {
         let reference = self.object.controller_owner_ref(&self.kind).unwrap_or_default();
-        Owner { namespace: self.object.namespace().unwrap_or_default(), reference, name_label }
+        Owner { namespace: self.namespace(), reference, name_label }
     }
 
     /// `Err` names the field.
@@ -65,7 +69,7 @@ impl Live {
     /// False if another change got in first. That one wakes the controller again.
     pub async fn write_status(&mut self, status: &impl Serialize) -> Result<bool, Error> {
         self.object.data["status"] = serde_json::to_value(status)?;
-        let namespace = self.object.namespace().unwrap_or_default();
+        let namespace = self.namespace();
         let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), &namespace, &self.kind);
         match api.replace_status(&self.name(), &PostParams::default(), &self.object).await {
             Err(kube::Error::Api(status)) if status.is_conflict() => Ok(false),

@@ -212,7 +212,7 @@ mod tests {
         let (state, checks) = read(&sites.policy, &crate::secrets::Secrets::default()).await;
 
         let locks = state.unwrap().locks;
-        let told: Vec<_> = locks.iter().map(|lock| [&lock.key, &lock.site, &lock.state, &lock.owner]).collect();
+        let told: Vec<_> = locks.iter().map(|lock| [&lock.key, &lock.site, lock.state.name(), &lock.owner]).collect();
         assert_eq!(told, [["sales", "west", "ACQUIRED", "pod-1"]]);
         assert!(checks[0].result == Failed && checks[0].detail.contains("Secret"), "{checks:?}");
     }

@@ -4,6 +4,7 @@ use crate::api::failover::Hook;
 use crate::api::failover_state::FailoverState;
 use crate::api::forklift_state::ForkLiftState;
 use crate::api::plan::{Check, Plan};
+pub use crate::api::reasons::Reason;
 use crate::api::replication_state::{Findings, PolicyPhase, Rebuilds, ReplicationState};
 use crate::api::trash::TrashEntry;
 use crate::fault::{Fault, Kind};
@@ -149,37 +150,4 @@ impl Outcome {
             Self::AwaitingApproval => 5,
         }
     }
-}
-
-/// Why a step ended as it did: a fixed list, fit for conditions, Events and metric labels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Reason {
-    Succeeded,
-    Unprotected,
-    Differs,
-    InvalidSpec,
-    /// The standby database has someone's tables, and `adopt` is not set.
-    StandbyNotEmpty,
-    DatabaseMissing,
-    /// A site is down, slow, refusing or not speaking the protocol.
-    SiteUnavailable,
-    /// The site records forbid this step, or do not fit the policy.
-    RecordConflict,
-    /// Something stored is damaged, or was written by a newer release.
-    UnreadableFormat,
-    LockHeld,
-    LockLost,
-    ApprovalRequired,
-    Interrupted,
-    /// A cycle was skipped, or a request has to wait, because of a failover.
-    FailoverInProgress,
-    /// The standby cannot be promoted yet.
-    NotReady,
-    /// The request ended without a promotion, and the primary is in use again.
-    FailoverFailed,
-    RolledBack,
-    /// A materialized view was not rebuilt.
-    RebuildFailed,
-    /// Some of a fork-lift's partitions were not copied.
-    PartitionsFailed,
 }

@@ -4,7 +4,7 @@ pub mod environment;
 pub mod forklift;
 mod termination;
 
-use crate::api::replication_state::ProgressStatus;
+use crate::api::progress::ProgressStatus;
 use crate::steps::forklift::{Tally, Task};
 use crate::steps::report::{Outcome, Reason, Report};
 use crate::steps::{Interim, Progress, run};

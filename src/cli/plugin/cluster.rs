@@ -117,7 +117,7 @@ impl Cluster {
             let news = match self.get(resource.sort(), resource.name()).await {
                 Ok(Some(later)) if later.meta().uid == resource.meta().uid => {
                     resource = later;
-                    super::status::news(&resource)
+                    resource.news()
                 }
                 Ok(_) => return Err(Kind::Missing.because(format!("{resource} was deleted"))),
                 Err(fault) if fault.kind == Kind::Unavailable => fault.message,

@@ -5,8 +5,9 @@ use super::cluster::{Cluster, call};
 use super::proposal::{Proposal, consequences, has_ended, propose, shortfall};
 use super::resource::{Resource, Sort};
 use super::{ask, status};
-use crate::api::conditions::{HELD, Standing};
+use crate::api::conditions::Standing;
 use crate::api::failover::FailoverRequest;
+use crate::api::reasons::Cause;
 use crate::cli::args::Format;
 use crate::cli::output;
 use crate::fault::{Kind, Result};
@@ -74,7 +75,7 @@ fn is_at_rest(resource: &Resource) -> bool {
     let Resource::Request(request) = resource else { return true };
     let (status, verdict) = (request.status.as_ref(), resource.verdict());
     status.is_some_and(|status| status.observed_generation == request.metadata.generation)
-        && (has_ended(request) || verdict.standing == Standing::Stalled || verdict.reason == HELD)
+        && (has_ended(request) || verdict.standing == Standing::Stalled || verdict.reason == Cause::Held)
 }
 
 fn manifest(request: &FailoverRequest, format: Format) -> Result<String> {

@@ -4,9 +4,10 @@ use super::args::Following;
 use super::cluster::Cluster;
 use super::resource::{Name, Resource, Sort};
 use super::{ask, status};
-use crate::api::conditions::{SUSPENDED, Standing, WORKER_UNREACHABLE};
+use crate::api::conditions::Standing;
 use crate::api::policy::{APPROVE, SYNC_NOW};
 use crate::api::policy_status::Task;
+use crate::api::reasons::{Cause, Reason};
 use crate::api::replication_state::PolicyPhase;
 use crate::cli::output;
 use crate::fault::{Result, invalid};
@@ -36,10 +37,11 @@ fn has_answered(resource: &Resource) -> bool {
     let verdict = resource.verdict();
     // A follower outlives its failures. Its phase, unlike the verdict, is never its predecessor's.
     let has_failed = matches!(status.phase, Some(PolicyPhase::Failed | PolicyPhase::AwaitingApproval))
-        || verdict.reason == WORKER_UNREACHABLE;
+        || verdict.reason == Cause::WorkerUnreachable;
     let is_resting = status.running_step().is_none_or(|step| step.action == Task::Follow && has_failed);
     let has_tried = status.cycle.as_ref().is_some_and(|cycle| cycle.request.sync_now.as_ref() == Some(asked));
-    let starts_none = ["InvalidSpec", SUSPENDED].contains(&verdict.reason.as_str()) && status.next_sync_time.is_none();
+    let starts_none = matches!(verdict.reason, Cause::Step(Reason::InvalidSpec) | Cause::Suspended)
+        && status.next_sync_time.is_none();
     status.last_handled_sync_now.as_ref() == Some(asked)
         || is_resting && verdict.standing != Standing::Ready && (has_tried || starts_none)
 }

@@ -1,9 +1,10 @@
 //! One of our resources, of any kind, and how it stands. Pure.
 
-use crate::api::conditions::{HELD, Standing, Verdict};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::FailoverRequest;
 use crate::api::forklift::ForkLiftJob;
 use crate::api::policy::ReplicationPolicy;
+use crate::api::reasons::{Cause, Reason};
 use crate::api::recovery_point;
 use crate::api::replication_state::Approval;
 use crate::api::text::is_resource_name;
@@ -109,6 +110,20 @@ impl Resource {
         of_any!(self, each => serde_json::json!(each.status))
     }
 
+    /// A text in its status.
+    pub fn field(&self, name: &str) -> Option<String> {
+        self.status()[name].as_str().map(str::to_owned)
+    }
+
+    /// One line that tells those who wait how it stands.
+    pub fn news(&self) -> String {
+        let (verdict, phase) = (self.verdict(), self.field("phase").unwrap_or("Pending".into()));
+        match verdict.standing == Standing::Ready || verdict.reason == Cause::Progressing {
+            true => phase,
+            false => format!("{phase} ({}: {})", verdict.reason, verdict.message),
+        }
+    }
+
     pub fn approval(&self) -> Option<&Approval> {
         match self {
             Self::Policy(policy) => policy.status.as_ref()?.state.approval.as_ref(),
@@ -121,7 +136,7 @@ impl Resource {
     pub fn verdict(&self) -> Verdict {
         let generation = self.meta().generation;
         of_any!(self, each => each.status.as_ref().filter(|status| status.observed_generation == generation).and_then(|status| Verdict::read(&status.conditions)))
-            .unwrap_or_else(|| Verdict::new(Standing::NotReady, "Unseen", "the operator has not seen this spec yet"))
+            .unwrap_or_else(|| Verdict::new(Standing::NotReady, Cause::Unseen, "the operator has not seen this spec yet"))
     }
 
     /// A status stays ready when its operator is gone, so the clock is asked too.
@@ -135,13 +150,13 @@ impl Resource {
 
     pub fn outcome(&self, now: Timestamp) -> Outcome {
         let verdict = self.verdict();
-        match (verdict.reason.as_str(), verdict.standing) {
-            ("Unprotected" | "Differs" | "RebuildFailed", _) => Outcome::Incomplete,
+        match (verdict.reason, verdict.standing) {
+            (Cause::Step(Reason::Unprotected | Reason::Differs | Reason::RebuildFailed), _) => Outcome::Incomplete,
             (_, Standing::Ready) if self.is_stale(now) => Outcome::Incomplete,
-            (_, Standing::Ready) | (HELD, _) => Outcome::Done,
-            ("ApprovalRequired", _) => Outcome::AwaitingApproval,
-            ("LockHeld", _) => Outcome::LockHeld,
-            ("InvalidSpec" | "InvalidPolicy" | "StandbyNotEmpty", _) => Outcome::BadInput,
+            (_, Standing::Ready) | (Cause::Held, _) => Outcome::Done,
+            (Cause::Step(Reason::ApprovalRequired), _) => Outcome::AwaitingApproval,
+            (Cause::Step(Reason::LockHeld), _) => Outcome::LockHeld,
+            (Cause::Step(Reason::InvalidSpec | Reason::StandbyNotEmpty) | Cause::InvalidPolicy, _) => Outcome::BadInput,
             _ => Outcome::Failed,
         }
     }
@@ -174,7 +189,7 @@ mod tests {
         let outcome = |standing, reason, generation, age: i64| {
             let then = Timestamp::UNIX_EPOCH;
             let mut policy = ReplicationPolicy::new("sales", Default::default());
-            let conditions = Verdict::new(standing, reason, "").conditions(None, &[], 1, then);
+            let conditions = Verdict::new(standing, Cause::read(reason), "").conditions(None, &[], 1, then);
             let mut status = PolicyStatus { observed_generation: Some(1), conditions, ..Default::default() };
             status.state.complete_as_of = Some(Time(then));
             (policy.status, policy.metadata.generation) = (Some(status), Some(generation));

@@ -2,7 +2,7 @@
 
 use super::cluster::Cluster;
 use super::resource::{ALL, Resource};
-use crate::api::conditions::{FAILOVER_READY, PROGRESSING, Standing, find};
+use crate::api::conditions::{FAILOVER_READY, Standing, find};
 use crate::api::replication_state::ReplicationState;
 use crate::cli::args::Format;
 use crate::cli::{output, render};
@@ -46,13 +46,13 @@ pub async fn list(cluster: &Cluster, everywhere: bool, format: Format) -> Result
 }
 
 fn row(resource: &Resource) -> render::Row {
-    let (verdict, point) = (resource.verdict(), field(resource, "completeAsOf").unwrap_or_default());
+    let (verdict, point) = (resource.verdict(), resource.field("completeAsOf").unwrap_or_default());
     vec![
         resource.meta().namespace.clone().unwrap_or_default(),
         resource.to_string(),
         yes_or_no(verdict.standing == Standing::Ready).into(),
-        field(resource, "phase").unwrap_or_default(),
-        verdict.reason,
+        resource.field("phase").unwrap_or_default(),
+        verdict.reason.to_string(),
         if resource.is_stale(Timestamp::now()) { format!("{point} (stale)") } else { point },
     ]
 }
@@ -68,21 +68,8 @@ fn to_json(resource: &Resource, outcome: Outcome) -> Value {
     json
 }
 
-fn field(resource: &Resource, name: &str) -> Option<String> {
-    resource.status()[name].as_str().map(str::to_owned)
-}
-
 fn yes_or_no(holds: bool) -> &'static str {
     if holds { "yes" } else { "no" }
-}
-
-/// One line, for those who wait.
-pub fn news(resource: &Resource) -> String {
-    let (verdict, phase) = (resource.verdict(), field(resource, "phase").unwrap_or("Pending".into()));
-    match verdict.standing == Standing::Ready || verdict.reason == PROGRESSING {
-        true => phase,
-        false => format!("{phase} ({}: {})", verdict.reason, verdict.message),
-    }
 }
 
 pub fn describe(resource: &Resource) -> String {
@@ -94,7 +81,7 @@ pub fn describe(resource: &Resource) -> String {
     let ready = yes_or_no(verdict.standing == Standing::Ready);
     let heading = render::labelled([
         ("Name:", Some(resource.to_string())),
-        ("Phase:", field(resource, "phase").filter(|_| !matches!(resource, Resource::Request(_)))),
+        ("Phase:", resource.field("phase").filter(|_| !matches!(resource, Resource::Request(_)))),
         ("Ready:", Some(format!("{ready} ({}: {})", verdict.reason, verdict.message))),
         (
             "Ready to fail over:",
@@ -102,7 +89,7 @@ pub fn describe(resource: &Resource) -> String {
                 if it.status == "True" { "yes".into() } else { format!("no ({}: {})", it.reason, it.message) }
             }),
         ),
-        ("Next cycle:", field(resource, "nextSyncTime")),
+        ("Next cycle:", resource.field("nextSyncTime")),
         ("Warning:", resource.is_stale(now).then(|| "the recovery point is overdue".into())),
     ]);
     let mut sections = vec![render::table(&[], heading, width)];

@@ -2,31 +2,31 @@
 
 use super::ending::{Ending, Next};
 use super::request::Request;
-use crate::api::conditions::{Activity, HELD, PROGRESSING, Standing, Verdict};
+use crate::api::conditions::{Activity, Standing, Verdict};
 use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverPhase, FailoverState};
 use crate::api::failover_status::{FailoverStatus, RunningJob};
-use crate::api::replication_state::ProgressStatus;
+use crate::api::progress::ProgressStatus;
+use crate::api::reasons::{Cause, Reason};
 use crate::api::text::clip;
 use crate::operator::backoff;
-use crate::operator::jobs::{Blocker, Obstacle, Worker, job_name};
+use crate::operator::decision::{Decision, Then};
+use crate::operator::jobs::{Blocker, Worker, job_name};
 use crate::steps::report::Report;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use std::time::Duration;
 
-const HOOK_FAILED: &str = "HookFailed";
-const TOO_LATE: &str = "TooLateToAbort";
 const FIRST_DELAY: SignedDuration = SignedDuration::from_secs(2);
 const LONGEST_DELAY: SignedDuration = SignedDuration::from_mins(1);
 /// How long something may keep a hook from starting before it counts as failed.
 const HOOK_PATIENCE: SignedDuration = SignedDuration::from_mins(2);
 /// A hook's failure goes into the site's record.
 const FAILURE_BYTES: usize = 400;
-
-pub struct Decision {
-    pub status: FailoverStatus,
-    pub event: Option<Verdict>,
-}
+/// A container's end shows in its pod a second or two before its Job changes, and the primary may be fenced.
+const WHILE_RUNNING: Duration = Duration::from_secs(1);
+/// A Job that cannot start may wait for days.
+const WHILE_BLOCKED: Duration = Duration::from_secs(5);
 
 /// `worker` is the state of the Job that `old` says is running.
 pub fn decide(
@@ -35,31 +35,38 @@ pub fn decide(
     worker: Option<&Worker>,
     progress: Option<ProgressStatus>,
     now: Timestamp,
-) -> Decision {
+) -> Decision<FailoverStatus> {
     let before = Verdict::read(&old.conditions);
-    let mut draft = Draft { request, now, status: old.clone(), verdict: before.clone().unwrap_or_else(progressing) };
+    let mut pass = Pass { request, now, status: old.clone(), verdict: before.clone().unwrap_or_else(progressing) };
     if let Some((job, worker)) = old.notes.job.as_ref().zip(worker) {
-        draft.follow(job, worker, progress);
+        pass.follow(job, worker, progress);
     }
-    if draft.status.completion_time.is_some() {
-        draft.judge_late_abort();
+    if pass.status.completion_time.is_some() {
+        pass.judge_late_abort();
     } else {
-        draft.start_if_due();
+        pass.start_if_due();
     }
-    let event = Some(draft.verdict.clone()).filter(|verdict| is_news(verdict, before.as_ref()));
-    Decision { status: draft.finish(), event }
+    let event = Some(pass.verdict.clone()).filter(|verdict| is_news(verdict, before.as_ref()));
+    let status = pass.finish();
+    let look_again = if matches!(worker, Some(Worker::Waiting(Some(_)))) { WHILE_BLOCKED } else { WHILE_RUNNING };
+    let then = match &status.notes.job {
+        Some(job) => Then::Run { job: job.name.clone(), look_again },
+        None => Then::Rest { until: status.notes.retry_time.as_ref().map(|time| time.0) },
+    };
+    Decision { status, events: event.into_iter().collect(), then }
 }
 
-struct Draft<'a> {
+/// One pass of the controller, which works out the next status.
+struct Pass<'a> {
     request: &'a Request,
     now: Timestamp,
     status: FailoverStatus,
     verdict: Verdict,
 }
 
-impl Draft<'_> {
+impl Pass<'_> {
     fn follow(&mut self, job: &RunningJob, worker: &Worker, progress: Option<ProgressStatus>) {
-        if !matches!(worker, Worker::Waiting(_)) && Obstacle::is_reason(&self.verdict.reason) {
+        if !matches!(worker, Worker::Waiting(_)) && self.verdict.reason.is_obstacle() {
             self.verdict = progressing();
         }
         let hook = self.status.notes.awaited_hook;
@@ -78,7 +85,7 @@ impl Draft<'_> {
                 self.hook_ended(hook, Some(cannot_start(job, blocker)));
             }
             (Worker::Waiting(Some(blocker)), _) if !blocker.repeats(&self.verdict.reason) => {
-                self.verdict = Verdict::new(Standing::NotReady, blocker.obstacle.reason(), cannot_start(job, blocker));
+                self.verdict = Verdict::new(Standing::NotReady, blocker.obstacle, cannot_start(job, blocker));
             }
             (Worker::Waiting(_), _) => {}
             (Worker::Running { .. }, _) => {
@@ -122,7 +129,7 @@ impl Draft<'_> {
     /// Only a failed fence changes the course of a failover. The other hooks have to succeed in the end.
     fn hook_ended(&mut self, hook: Hook, failure: Option<String>) {
         self.verdict = failure.as_ref().map_or_else(progressing, |why| {
-            Verdict::new(Standing::NotReady, HOOK_FAILED, format!("the {} hook failed: {why}", hook.name()))
+            Verdict::new(Standing::NotReady, Cause::HookFailed, format!("the {} hook failed: {why}", hook.name()))
         });
         if failure.is_some() && hook != Hook::Fence {
             return self.go_on(Next::Retry);
@@ -180,23 +187,23 @@ impl Draft<'_> {
         let made = format!("{} made site {} the primary", self.request.name, spec.promote);
         if self.status.state.phase == FailoverPhase::Completed && self.request.asks_to_abort() {
             let message = format!("{made}, and cannot be aborted; to go back, make another request");
-            self.verdict = Verdict::new(Standing::Stalled, TOO_LATE, message);
-        } else if self.verdict.reason == TOO_LATE {
-            self.verdict = Verdict::new(Standing::Ready, "Succeeded", made);
+            self.verdict = Verdict::new(Standing::Stalled, Cause::TooLateToAbort, message);
+        } else if self.verdict.reason == Cause::TooLateToAbort {
+            self.verdict = Verdict::new(Standing::Ready, Reason::Succeeded, made);
         }
     }
 
     fn finish(self) -> FailoverStatus {
         let (notes, generation) = (&self.status.notes, self.request.generation);
-        let activity = |reason: &str, message| Some(Activity { reason: reason.into(), message });
+        let activity = |reason, message| Some(Activity { reason, message });
         let activity = match (&notes.job, &notes.retry_time) {
             (Some(job), _) => {
                 let work = notes.awaited_hook.map_or("failover".into(), |hook| format!("{} hook", hook.name()));
-                activity(PROGRESSING, format!("Job {} runs the {work}", job.name))
+                activity(Cause::Progressing, format!("Job {} runs the {work}", job.name))
             }
-            (None, Some(due)) => activity("Retrying", format!("Next attempt at {}", due.0)),
-            (None, None) if self.status.completion_time.is_some() || self.verdict.reason == HELD => None,
-            (None, None) => activity(&self.verdict.reason, self.verdict.message.clone()),
+            (None, Some(due)) => activity(Cause::Retrying, format!("Next attempt at {}", due.0)),
+            (None, None) if self.status.completion_time.is_some() || self.verdict.reason == Cause::Held => None,
+            (None, None) => activity(self.verdict.reason.clone(), self.verdict.message.clone()),
         };
         FailoverStatus {
             observed_generation: Some(generation),
@@ -208,7 +215,7 @@ impl Draft<'_> {
 
 /// Events mark changes of reason: another attempt that fails likewise is none.
 fn is_news(verdict: &Verdict, before: Option<&Verdict>) -> bool {
-    verdict.reason != PROGRESSING && before.is_none_or(|before| before.reason != verdict.reason)
+    verdict.reason != Cause::Progressing && before.is_none_or(|before| before.reason != verdict.reason)
 }
 
 fn cannot_start(job: &RunningJob, blocker: &Blocker) -> String {
@@ -216,5 +223,5 @@ fn cannot_start(job: &RunningJob, blocker: &Blocker) -> String {
 }
 
 fn progressing() -> Verdict {
-    Verdict::new(Standing::NotReady, PROGRESSING, "The request is under way")
+    Verdict::new(Standing::NotReady, Cause::Progressing, "The request is under way")
 }

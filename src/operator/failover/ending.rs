@@ -1,9 +1,10 @@
 //! What the end of a step means for its request.
 
-use crate::api::conditions::{HELD, Standing, Verdict};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::{FailoverRequestSpec, Hook};
 use crate::api::failover_state::FailoverPhase;
-use crate::steps::report::{Outcome, Reason, Report};
+use crate::api::reasons::{Cause, Reason};
+use crate::steps::report::{Outcome, Report};
 
 pub struct Ending {
     pub phase: FailoverPhase,
@@ -29,7 +30,7 @@ impl Ending {
         let knows = report.state.primary.is_some() || before == Pending;
         let phase = report.failover.as_ref().filter(|_| knows).map_or(before, |state| state.phase);
         let with = |phase, standing, next| {
-            let verdict = Verdict::new(standing, format!("{:?}", report.reason), &report.message);
+            let verdict = Verdict::new(standing, report.reason, &report.message);
             Self { phase, verdict: Some(verdict), next }
         };
         if let Some(hook) = report.awaited_hook {
@@ -50,13 +51,13 @@ impl Ending {
             // Trying again would start a failover when nobody expects it any more.
             (_, Pending) if report.reason == Reason::FailoverInProgress => {
                 let message = format!("{}. This request has changed nothing, and will not run", report.message);
-                let verdict = Verdict::new(Standing::Stalled, "FailoverInProgress", message);
+                let verdict = Verdict::new(Standing::Stalled, Reason::FailoverInProgress, message);
                 Self { phase: Failed, verdict: Some(verdict), next: Next::Nothing }
             }
             (Outcome::Done, FailoverReady) => {
                 let site = &spec.promote;
                 let message = format!("site {site} is ready to be promoted; set spec.hold to false, or spec.abort");
-                Self { phase, verdict: Some(Verdict::new(Standing::NotReady, HELD, message)), next: Next::Wait }
+                Self { phase, verdict: Some(Verdict::new(Standing::NotReady, Cause::Held, message)), next: Next::Wait }
             }
             (Outcome::AwaitingApproval, _) => with(phase, Standing::Stalled, Next::Wait),
             // The remedy may lie at a site, where no change wakes the operator.

@@ -1,12 +1,13 @@
 //! The `requeen_failover_*` series, read off status at each scrape.
 
-use super::Watched;
+use crate::api::failover::FailoverRequest;
+use crate::operator::kind::Watched;
 use crate::operator::series::Series;
 use kube::ResourceExt;
 use prometheus::Registry;
 use std::sync::Arc;
 
-pub fn register(registry: &Registry, requests: &[Arc<Watched>]) -> prometheus::Result<()> {
+pub fn register(registry: &Registry, requests: &[Arc<Watched<FailoverRequest>>]) -> prometheus::Result<()> {
     let series = Series { registry, kind: "failover" };
     let phase = series.gauge("phase", "1 for the request's phase.", &["phase", "policy"])?;
     let ready = series.gauge("ready", "1 if the dump up to the cut is marked ready, and loaded.", &[])?;

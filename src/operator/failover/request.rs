@@ -6,6 +6,7 @@ use crate::api::failover_state::FailoverPhase;
 use crate::api::failover_status::Inputs;
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::PolicyStatus;
+use crate::api::reasons::{Cause, Reason};
 
 pub struct Request {
     pub name: String,
@@ -54,21 +55,21 @@ impl Request {
     pub fn obstacle(&self, phase: FailoverPhase) -> Option<Verdict> {
         let spec = match &self.spec {
             Ok(spec) => spec,
-            Err(problem) => return Some(Verdict::new(Standing::Stalled, "InvalidSpec", problem)),
+            Err(problem) => return Some(Verdict::new(Standing::Stalled, Reason::InvalidSpec, problem)),
         };
         let name = &spec.policy;
         let Some(policy) = &self.policy else {
             let message = format!("this namespace has no ReplicationPolicy {name}; the request goes on once it has");
-            return Some(Verdict::new(Standing::NotReady, "PolicyNotFound", message));
+            return Some(Verdict::new(Standing::NotReady, Cause::PolicyNotFound, message));
         };
         if let Err(problem) = &policy.spec {
-            return Some(Verdict::new(Standing::Stalled, "InvalidPolicy", format!("policy {name}: {problem}")));
+            return Some(Verdict::new(Standing::Stalled, Cause::InvalidPolicy, format!("policy {name}: {problem}")));
         }
         let state = &policy.status.state;
         // With a failover under way or behind, only the sites know whether it is this one.
         let is_new = state.last_load.is_none() && state.failover_request.is_none() && state.epoch.unwrap_or(1) == 1;
         let waits = is_new && phase == FailoverPhase::Pending && !spec.is_forced() && !self.asks_to_abort();
         let message = format!("policy {name} has not finished its first cycle; the request goes on once it has");
-        waits.then(|| Verdict::new(Standing::NotReady, "PolicyNotReady", message))
+        waits.then(|| Verdict::new(Standing::NotReady, Cause::PolicyNotReady, message))
     }
 }

@@ -8,8 +8,10 @@ use crate::api::failover::{FailoverMode, FailoverRequestSpec, Hook};
 use crate::api::failover_state::FailoverPhase::{self, *};
 use crate::api::failover_state::FailoverState;
 use crate::api::failover_status::FailoverStatus;
-use crate::api::replication_state::ProgressStatus;
-use crate::operator::jobs::{Blocker, Obstacle, Worker};
+use crate::api::progress::ProgressStatus;
+use crate::api::reasons::{Cause, Obstacle};
+use crate::operator::decision::Then;
+use crate::operator::jobs::{Blocker, Worker};
 use crate::steps::report::{Outcome, Reason, Report};
 use crate::steps::step::{Action, Failover, HookResult};
 use jiff::{SignedDuration, Timestamp};
@@ -65,14 +67,21 @@ impl World {
     fn pass(&mut self, worker: Option<Worker>) {
         self.request.revision.push('+');
         let decision = decide(&self.request, &self.status, worker.as_ref(), None, self.now);
+        match (&decision.then, &decision.status.notes.job) {
+            (Then::Run { job, .. }, Some(running)) => assert_eq!(*job, running.name),
+            (Then::Rest { until }, None) => {
+                assert_eq!(*until, decision.status.notes.retry_time.as_ref().map(|time| time.0))
+            }
+            other => panic!("only the Job that status names may run: {other:?}"),
+        }
         let same_job = decision.status.notes.job == self.status.notes.job;
         self.status = decision.status;
-        self.events.extend(decision.event.map(|verdict| verdict.reason));
+        self.events.extend(decision.events.into_iter().map(|verdict| verdict.reason.to_string()));
 
         let holds = self.status.conditions.iter().filter(|condition| condition.status == "True");
         assert!(holds.count() <= 1, "{:?}", self.status.conditions);
         let repeated = decide(&self.request, &self.status, worker.as_ref().filter(|_| same_job), None, self.now);
-        assert_eq!((&repeated.status, repeated.event), (&self.status, None), "a second pass must change nothing");
+        assert_eq!((&repeated.status, repeated.events), (&self.status, vec![]), "a second pass must change nothing");
     }
 
     fn report(&mut self, report: Report) {
@@ -122,7 +131,7 @@ impl World {
     fn assert_rests(&mut self, phase: FailoverPhase, standing: Standing, reason: &str) {
         self.wait(1_000_000);
         let verdict = self.verdict();
-        assert_eq!((self.status.state.phase, verdict.standing, &*verdict.reason), (phase, standing, reason));
+        assert_eq!((self.status.state.phase, verdict.standing, verdict.reason), (phase, standing, Cause::read(reason)));
         assert_eq!(self.running(), None);
     }
 }
@@ -150,7 +159,7 @@ fn a_planned_request_waits_for_its_policy_and_a_forced_one_only_for_its_spec() {
     world.assert_rests(Pending, Standing::NotReady, "PolicyNotReady");
     world.request.policy.as_mut().unwrap().status.state.failover_request = Some("r".into());
     world.pass(None);
-    assert_eq!((world.running(), &*world.verdict().reason), (Some("step"), "Progressing"));
+    assert_eq!((world.running(), world.verdict().reason), (Some("step"), Cause::Progressing));
     assert_eq!(World::with(policy(None), FailoverMode::Forced).running(), Some("step"));
 }
 
@@ -212,7 +221,7 @@ fn a_hook_that_cannot_start_fails_in_time_but_a_step_waits() {
     world.pass(blocked());
     world.report(awaiting(Hook::Fence, Fencing));
     world.pass(blocked());
-    assert_eq!((world.running(), &*world.verdict().reason), (Some("fence"), "ImagePullFailed"));
+    assert_eq!((world.running(), world.verdict().reason), (Some("fence"), Obstacle::ImagePullFailed.into()));
     world.wait(120);
     world.pass(blocked());
     assert!(world.step().hook.unwrap().failure.unwrap().contains("cannot start: no"));

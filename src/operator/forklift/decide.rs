@@ -1,24 +1,28 @@
 //! From a job, its status, its workers and the time, to its next status. Does no I/O.
 
 use super::totals;
-use crate::api::conditions::{Activity, PROGRESSING, SUSPENDED, Standing, Verdict};
+use crate::api::conditions::{Activity, Standing, Verdict};
 use crate::api::forklift::ForkLiftJobSpec;
 use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState};
 use crate::api::forklift_status::{Attempt, Failure, ForkLiftStatus};
 use crate::api::partitions::{Partition, Partitions};
+use crate::api::reasons::{Cause, Reason};
 use crate::forklift::Settings;
 use crate::operator::backoff;
+use crate::operator::decision::{Decision, Then};
 use crate::operator::jobs::{Worker, indexed_job_name};
 use crate::steps::forklift::{Job, judge};
 use crate::steps::report::Outcome;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use std::time::Duration;
 
 const DEFAULT_BACKOFF_LIMIT: u32 = 6;
 const FIRST_DELAY: SignedDuration = SignedDuration::from_secs(5);
 const LONGEST_DELAY: SignedDuration = SignedDuration::from_mins(5);
 /// Each reading of progress is a write of status.
 const PROGRESS_INTERVAL: SignedDuration = SignedDuration::from_secs(5);
+const WHILE_RUNNING: Duration = Duration::from_secs(2);
 
 pub struct Lift {
     pub job: Job,
@@ -51,11 +55,6 @@ impl Checked {
     }
 }
 
-pub struct Decision {
-    pub status: ForkLiftStatus,
-    pub events: Vec<Verdict>,
-}
-
 pub fn wants_progress(status: &ForkLiftStatus, now: Timestamp) -> bool {
     let last = status.notes.attempt.as_ref().and_then(|attempt| attempt.progress_time.as_ref());
     last.is_none_or(|last| now.duration_since(last.0).abs() >= PROGRESS_INTERVAL)
@@ -68,22 +67,23 @@ pub fn decide(
     workers: &[Worker],
     progress: Vec<(u32, ForkLiftState)>,
     now: Timestamp,
-) -> Decision {
+) -> Decision<ForkLiftStatus> {
     let verdict = Verdict::read(&old.conditions).unwrap_or_else(progressing);
     let announced = old.completion_time.as_ref().map(|_| old.state.clone());
-    let mut draft = Draft { lift, now, status: old.clone(), announced, verdict, events: Vec::new() };
-    if let Some(attempt) = draft.status.notes.attempt.take() {
-        draft.follow(attempt, workers, progress);
+    let mut pass = Pass { lift, now, status: old.clone(), announced, verdict, events: Vec::new() };
+    if let Some(attempt) = pass.status.notes.attempt.take() {
+        pass.follow(attempt, workers, progress);
     }
-    match (&draft.status.notes.attempt, &draft.status.completion_time) {
+    match (&pass.status.notes.attempt, &pass.status.completion_time) {
         (Some(_), _) => {}
-        (None, None) => draft.start_if_due(),
-        (None, Some(_)) => draft.seal_late(),
+        (None, None) => pass.start_if_due(),
+        (None, Some(_)) => pass.seal_late(),
     }
-    draft.finish()
+    pass.finish()
 }
 
-struct Draft<'a> {
+/// One pass of the controller, which works out the next status.
+struct Pass<'a> {
     lift: &'a Lift,
     now: Timestamp,
     status: ForkLiftStatus,
@@ -93,12 +93,12 @@ struct Draft<'a> {
     events: Vec<Verdict>,
 }
 
-impl Draft<'_> {
+impl Pass<'_> {
     fn say(&mut self, verdict: Verdict) {
-        if verdict.reason == PROGRESSING && self.announced.is_some() {
+        if verdict.reason == Cause::Progressing && self.announced.is_some() {
             return;
         }
-        if verdict.reason != self.verdict.reason && verdict.reason != PROGRESSING {
+        if verdict.reason != self.verdict.reason && verdict.reason != Cause::Progressing {
             self.events.push(verdict.clone());
         }
         self.verdict = verdict;
@@ -150,9 +150,11 @@ impl Draft<'_> {
             (Some(blocker), _) if blocker.repeats(&self.verdict.reason) => {}
             (Some(blocker), _) => {
                 let message = format!("a worker of Job {} cannot start: {}", attempt.job, blocker.message);
-                self.say(Verdict::new(Standing::NotReady, blocker.obstacle.reason(), message));
+                self.say(Verdict::new(Standing::NotReady, blocker.obstacle, message));
             }
-            (None, Some(failure)) => self.say(Verdict::new(Standing::NotReady, &failure.reason, &failure.message)),
+            (None, Some(failure)) => {
+                self.say(Verdict::new(Standing::NotReady, failure.reason.clone(), &failure.message))
+            }
             // The kubelet shows no reason between two tries.
             (None, None) if workers.contains(&Worker::Waiting(None)) => {}
             (None, None) => self.say(progressing()),
@@ -178,7 +180,7 @@ impl Draft<'_> {
         settled.failed_partitions = left;
         self.status.state = ForkLiftState { keys_per_second: 0, ..settled.clone() };
         let failure = attempt.failure.unwrap_or_else(|| Failure {
-            reason: "PartitionsFailed".into(),
+            reason: Reason::PartitionsFailed.into(),
             message: format!("the workers of Job {} ended without completing a partition", attempt.job),
             is_bad_input: false,
         });
@@ -198,7 +200,7 @@ impl Draft<'_> {
         let found = state.receipt.clone().filter(|receipt| receipt.was_found);
         self.status.completion_time.get_or_insert(found.map_or(Time(self.now), |receipt| receipt.time));
         self.status.state = ForkLiftState { phase, ..state };
-        self.say(Verdict::new(standing, format!("{:?}", report.reason), report.message));
+        self.say(Verdict::new(standing, report.reason, report.message));
     }
 
     /// Ends an attempt that did not fail.
@@ -217,16 +219,18 @@ impl Draft<'_> {
             (notes.retries, notes.retry_time) = (notes.retries + 1, self.now.checked_add(delay).ok().map(Time));
             return self.say(Verdict::new(Standing::NotReady, reason, message));
         }
-        let reason = if is_bad_input { &reason } else { "BackoffLimitExceeded" };
+        let reason = if is_bad_input { reason } else { Cause::BackoffLimitExceeded };
         self.status.state.phase = ForkLiftPhase::Failed;
         self.say(Verdict::new(Standing::Stalled, reason, format!("{message}. {AGAIN}")));
     }
 
     fn start_if_due(&mut self) {
         let checked = match &self.lift.checked {
-            Err(why) => return self.rest(ForkLiftPhase::Failed, Verdict::new(Standing::Stalled, "InvalidSpec", why)),
+            Err(why) => {
+                return self.rest(ForkLiftPhase::Failed, Verdict::new(Standing::Stalled, Reason::InvalidSpec, why));
+            }
             Ok(checked) if checked.spec.suspend == Some(true) => {
-                let verdict = Verdict::new(Standing::NotReady, SUSPENDED, "spec.suspend is true");
+                let verdict = Verdict::new(Standing::NotReady, Cause::Suspended, "spec.suspend is true");
                 return self.rest(ForkLiftPhase::Suspended, verdict);
             }
             Ok(checked) => checked,
@@ -277,19 +281,21 @@ impl Draft<'_> {
         self.say(verdict);
     }
 
-    fn finish(mut self) -> Decision {
+    fn finish(mut self) -> Decision<ForkLiftStatus> {
         if let Some(announced) = self.announced {
             self.status.state = announced;
         }
         let (notes, state, generation) = (&self.status.notes, &self.status.state, self.lift.generation);
-        let activity = |reason: &str, message| Some(Activity { reason: reason.into(), message });
+        let activity = |reason, message| Some(Activity { reason, message });
         let activity = match (&notes.attempt, &notes.retry_time) {
-            (Some(attempt), _) if attempt.stopping => activity("Stopping", format!("Job {} is stopping", attempt.job)),
-            (Some(attempt), _) if attempt.seals => {
-                activity(PROGRESSING, format!("Job {} leaves the receipt at the destinations", attempt.job))
+            (Some(attempt), _) if attempt.stopping => {
+                activity(Cause::Stopping, format!("Job {} is stopping", attempt.job))
             }
-            (Some(attempt), _) => activity(PROGRESSING, format!("Job {} runs the workers", attempt.job)),
-            (None, Some(due)) => activity("Retrying", format!("Next attempt at {}", due.0)),
+            (Some(attempt), _) if attempt.seals => {
+                activity(Cause::Progressing, format!("Job {} leaves the receipt at the destinations", attempt.job))
+            }
+            (Some(attempt), _) => activity(Cause::Progressing, format!("Job {} runs the workers", attempt.job)),
+            (None, Some(due)) => activity(Cause::Retrying, format!("Next attempt at {}", due.0)),
             (None, None) => None,
         };
         let (completed, total) = (state.completed_partitions.len(), state.total_partitions);
@@ -299,7 +305,12 @@ impl Draft<'_> {
             progress: (total > 0).then(|| format!("{completed}/{total}")),
             ..self.status
         };
-        Decision { status, events: self.events }
+        let then = match &status.notes.attempt {
+            Some(attempt) if attempt.stopping => Then::Stop { job: attempt.job.clone(), look_again: WHILE_RUNNING },
+            Some(attempt) => Then::Run { job: attempt.job.clone(), look_again: WHILE_RUNNING },
+            None => Then::Rest { until: status.notes.retry_time.as_ref().map(|time| time.0) },
+        };
+        Decision { status, events: self.events, then }
     }
 }
 
@@ -309,7 +320,7 @@ fn note_failure(attempt: &mut Attempt, index: u32, worker: &Worker) {
     let (Verdict { reason, message, .. }, is_bad_input) = match worker {
         Worker::Reported(report) if matches!(report.outcome, Outcome::Done | Outcome::Incomplete) => return,
         Worker::Reported(report) => {
-            let verdict = Verdict::new(Standing::NotReady, format!("{:?}", report.reason), &report.message);
+            let verdict = Verdict::new(Standing::NotReady, report.reason, &report.message);
             (verdict, report.outcome == Outcome::BadInput)
         }
         Worker::Lost(why) => (lost(why), false),
@@ -326,5 +337,5 @@ fn forget_failures(state: &mut ForkLiftState) {
 }
 
 fn progressing() -> Verdict {
-    Verdict::new(Standing::NotReady, PROGRESSING, "The fork-lift is under way")
+    Verdict::new(Standing::NotReady, Cause::Progressing, "The fork-lift is under way")
 }

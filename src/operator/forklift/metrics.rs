@@ -1,12 +1,13 @@
 //! The `requeen_forklift_*` series, read off status at each scrape.
 
-use super::Watched;
+use crate::api::forklift::ForkLiftJob;
+use crate::operator::kind::Watched;
 use crate::operator::series::{Series, signed};
 use kube::ResourceExt;
 use prometheus::Registry;
 use std::sync::Arc;
 
-pub fn register(registry: &Registry, jobs: &[Arc<Watched>]) -> prometheus::Result<()> {
+pub fn register(registry: &Registry, jobs: &[Arc<Watched<ForkLiftJob>>]) -> prometheus::Result<()> {
     let series = Series { registry, kind: "forklift" };
     let phase = series.gauge("phase", "1 for the job's phase.", &["phase"])?;
     let keys = series.counter("keys_total", "Keys, over all workers and attempts.", &["result"])?;

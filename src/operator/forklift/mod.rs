@@ -1,15 +1,16 @@
-//! The ForkLiftJob controller: observe, decide, write status, stop or tidy up.
+//! What the controller of a ForkLiftJob watches and observes. `decide` has the rest.
 
 mod decide;
-pub mod metrics;
+mod metrics;
 #[cfg(test)]
 mod tests;
 mod totals;
 
 use super::Error;
-use super::control::{self, AFTER_ERROR, Context, Running, Scope};
-use super::jobs::{IndexedJob, Jobs, Owner, Worker};
-use super::metrics::Cache;
+use super::context::Context;
+use super::decision::Decision;
+use super::jobs::{IndexedJob, Worker};
+use super::kind::{Kind, Watched, Workplace, this_second};
 use super::resource::Live;
 use crate::api::forklift::{ForkLiftJob, ForkLiftJobSpec};
 use crate::api::forklift_state::ForkLiftState;
@@ -17,67 +18,52 @@ use crate::api::forklift_status::ForkLiftStatus;
 use crate::steps::forklift::{Job, Seal};
 use crate::worker::forklift::ForkLiftStep;
 use decide::{Checked, Lift, decide, wants_progress};
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use kube::ResourceExt;
-use kube::core::DeserializeGuard;
-use kube::runtime::controller::{Action, Controller};
-use kube::runtime::watcher;
+use kube::Client;
+use prometheus::Registry;
 use std::sync::Arc;
-use std::time::Duration;
 
-pub type Watched = DeserializeGuard<ForkLiftJob>;
-
-const WHILE_RUNNING: Duration = Duration::from_secs(2);
 /// Above the most scattered sets of partitions, with all the names that a worker keeps.
 const PROGRESS_BYTES: usize = 1 << 20;
 
-/// There is no finalizer: deleting a job deletes its pods, and leaves what they copied.
-pub fn controller(context: &Arc<Context>, scope: &Scope, cache: &mut Cache<Watched>) -> Running {
-    let controller = Controller::new(scope.api::<Watched>(&context.client), watcher::Config::default());
-    cache.add(controller.store());
-    control::run(controller, context, scope, reconcile)
-}
+impl Kind for ForkLiftJob {
+    const NAME_LABEL: &'static str = "requeen.dev/forklift";
 
-/// As for a policy, a Job is written to status before the next pass creates it.
-async fn reconcile(watched: Arc<Watched>, context: Arc<Context>) -> Result<Action, Error> {
-    let (client, namespace) = (&context.client, watched.namespace().unwrap_or_default());
-    let Some(mut live) = Live::get::<ForkLiftJob>(client, &namespace, &watched.name_any()).await? else {
-        return Ok(Action::await_change());
-    };
-    let (owner, old) = (live.owner("requeen.dev/forklift"), live.status::<ForkLiftStatus>()?);
-    let checked = live.spec().and_then(Checked::new);
-    let job = Job { namespace, name: live.name(), uid: live.uid() };
-    let lift = Lift { job, revision: live.revision(), generation: live.generation(), checked };
+    type Status = ForkLiftStatus;
+    type Desired = Lift;
+    type Observed = (Vec<Worker>, Vec<(u32, ForkLiftState)>);
 
-    let jobs = Jobs::list(client, &owner).await?;
-    let workers = ensure_workers(&context, &owner, &jobs, &lift, &old).await?;
-    let now = control::this_second();
-    let progress = if wants_progress(&old, now) { read_progress(&context, &workers).await } else { Vec::new() };
-    let decision = decide(&lift, &old, &workers, progress, now);
-
-    if decision.status != old && !live.write_status(&decision.status).await? {
-        return Ok(Action::requeue(AFTER_ERROR));
+    async fn read(_: &Client, live: &Live) -> Result<Lift, Error> {
+        let checked = live.spec().and_then(Checked::new);
+        let job = Job { namespace: live.namespace(), name: live.name(), uid: live.uid() };
+        Ok(Lift { job, revision: live.revision(), generation: live.generation(), checked })
     }
-    for verdict in &decision.events {
-        live.publish(verdict).await;
-    }
-    let notes = decision.status.notes;
-    if let Some(attempt) = notes.attempt.as_ref().filter(|attempt| attempt.stopping) {
-        jobs.stop(&attempt.job).await?;
-    }
-    jobs.clean_up(notes.attempt.as_ref().map(|attempt| attempt.job.as_str())).await?;
 
-    Ok(match notes.attempt {
-        Some(_) => Action::requeue(WHILE_RUNNING),
-        None => control::wake_at(notes.retry_time.map(|time| time.0)),
-    })
+    async fn observe(workplace: &Workplace<'_>, lift: &Lift, status: &ForkLiftStatus) -> kube::Result<Self::Observed> {
+        let workers = ensure_workers(workplace, lift, status).await?;
+        let is_due = wants_progress(status, this_second());
+        let progress = if is_due { read_progress(workplace.context, &workers).await } else { Vec::new() };
+        Ok((workers, progress))
+    }
+
+    fn decide(
+        lift: &Lift,
+        status: &ForkLiftStatus,
+        (workers, progress): Self::Observed,
+        now: Timestamp,
+    ) -> Decision<ForkLiftStatus> {
+        decide(lift, status, &workers, progress, now)
+    }
+
+    fn measure(registry: &Registry, all: &[Arc<Watched<Self>>]) -> prometheus::Result<()> {
+        metrics::register(registry, all)
+    }
 }
 
 /// The running attempt's workers, by index. Its Job is created if it has none yet.
 async fn ensure_workers(
-    context: &Context,
-    owner: &Owner,
-    jobs: &Jobs,
+    Workplace { context, owner, jobs }: &Workplace<'_>,
     lift: &Lift,
     status: &ForkLiftStatus,
 ) -> kube::Result<Vec<Worker>> {

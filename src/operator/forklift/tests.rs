@@ -4,8 +4,10 @@ use crate::api::conditions::{Standing, Verdict};
 use crate::api::forklift_state::ForkLiftPhase::{self, *};
 use crate::api::forklift_state::{ForkLiftState, ReceiptStatus};
 use crate::api::forklift_status::ForkLiftStatus;
+use crate::api::reasons::{Cause, Obstacle};
 use crate::fault::{Kind, invalid};
-use crate::operator::jobs::{Blocker, Obstacle, Worker};
+use crate::operator::decision::Then;
+use crate::operator::jobs::{Blocker, Worker};
 use crate::steps::forklift::{Job, judge, refusal};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, from_value, json};
@@ -44,9 +46,17 @@ impl World {
         let job = Job { name: "users".into(), ..Default::default() };
         let lift = Lift { job, revision, generation: self.generation, checked };
         let decision = decide(&lift, &self.status, workers, progress, self.now);
+        match (&decision.then, &decision.status.notes.attempt) {
+            (Then::Run { job, .. }, Some(attempt)) if !attempt.stopping => assert_eq!(*job, attempt.job),
+            (Then::Stop { job, .. }, Some(attempt)) if attempt.stopping => assert_eq!(*job, attempt.job),
+            (Then::Rest { until }, None) => {
+                assert_eq!(*until, decision.status.notes.retry_time.as_ref().map(|time| time.0))
+            }
+            other => panic!("only the Job that status names may run: {other:?}"),
+        }
         self.status = from_value(json!(decision.status)).unwrap();
         assert_eq!(self.status, decision.status);
-        self.events.extend(decision.events.into_iter().map(|verdict| verdict.reason));
+        self.events.extend(decision.events.into_iter().map(|verdict| verdict.reason.to_string()));
     }
 
     fn wait(&mut self, seconds: i64) {
@@ -85,7 +95,7 @@ impl World {
     #[track_caller]
     fn stands(&self, standing: Standing, reason: &str) {
         let verdict = Verdict::read(&self.status.conditions).unwrap();
-        assert_eq!((verdict.standing, &*verdict.reason), (standing, reason));
+        assert_eq!((verdict.standing, verdict.reason), (standing, Cause::read(reason)));
     }
 }
 

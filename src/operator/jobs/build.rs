@@ -1,7 +1,7 @@
 //! Builds the Job for a step.
 
-use super::holder::Holder;
 use crate::api::pod::{OWNER_LABEL, WorkerPod};
+use crate::digest::digest;
 use crate::secrets::{Need, Origin};
 use crate::steps::step::Step;
 use crate::worker::environment::{self, SecretVariable};
@@ -15,8 +15,8 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
+use std::fmt;
 
 pub const CONTAINER: &str = "worker";
 pub const WORKER_SELECTOR: &str = "app.kubernetes.io/name=requeen,app.kubernetes.io/component=worker";
@@ -29,6 +29,21 @@ pub struct Workers {
     pub pull_policy: String,
     /// Tells this cluster's lock holders from another's.
     pub cluster: String,
+}
+
+/// The name under which a pod holds a lock.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Holder<'a> {
+    pub cluster: &'a str,
+    pub namespace: &'a str,
+    pub pod: &'a str,
+    pub uid: &'a str,
+}
+
+impl fmt::Display for Holder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "pod/{}/{}/{}/{}", self.cluster, self.namespace, self.pod, self.uid)
+    }
 }
 
 /// The resource that a Job works for.
@@ -62,7 +77,7 @@ pub(super) fn name_within(bytes: usize, owner: &str, step: &str, seed: &str) -> 
 }
 
 pub fn short_digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..5])
+    digest(text)[..10].to_owned()
 }
 
 fn stem(name: &str, bytes: usize) -> &str {

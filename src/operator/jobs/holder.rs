@@ -4,7 +4,7 @@
 //! restart, and after the pod, the Job or the resource was deleted.
 
 use super::Jobs;
-use super::build::CONTAINER;
+use super::build::{CONTAINER, Holder};
 use super::view::container_state;
 use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, ReplicationPolicySpec};
 use crate::api::replication_state::LockStatus;
@@ -12,22 +12,7 @@ use crate::api::text::is_resource_name;
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
 use std::collections::BTreeSet;
-use std::fmt;
 use std::time::Duration;
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Holder<'a> {
-    pub cluster: &'a str,
-    pub namespace: &'a str,
-    pub pod: &'a str,
-    pub uid: &'a str,
-}
-
-impl fmt::Display for Holder<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "pod/{}/{}/{}/{}", self.cluster, self.namespace, self.pod, self.uid)
-    }
-}
 
 impl<'a> Holder<'a> {
     /// `None` for a terminal's process or another cluster's pod, about which nothing can be known here. Also for a pod

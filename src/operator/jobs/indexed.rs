@@ -2,8 +2,9 @@
 
 use super::Jobs;
 use super::build::{self, LABEL_BYTES, Owner, Workers};
-use super::view::{self, Blocker, Obstacle, Worker};
+use super::view::{self, Blocker, Worker};
 use crate::api::pod::WorkerPod;
+use crate::api::reasons::Obstacle;
 use crate::worker::environment::{self, SecretVariable};
 use futures::{StreamExt, TryStreamExt};
 use jiff::{SignedDuration, Timestamp};

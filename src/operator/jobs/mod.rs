@@ -12,8 +12,9 @@ pub use build::{Owner, WORKER_SELECTOR, Workers, job_name, short_digest};
 pub use hook::HookJob;
 pub use indexed::{IndexedJob, indexed_job_name};
 pub use progress::ProgressReader;
-pub use view::{Blocker, Obstacle, Worker};
+pub use view::{Blocker, Worker};
 
+use crate::api::reasons::Obstacle;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::api::{DeleteParams, ListParams, PostParams};

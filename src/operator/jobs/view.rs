@@ -2,6 +2,7 @@
 
 use super::build::CONTAINER;
 use super::hook::HOOK_LABEL;
+use crate::api::reasons::{Cause, Obstacle};
 use crate::steps::report::{REPORT_VERSION, Report};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{Container, ContainerState, ContainerStateTerminated, Event, Pod};
@@ -39,38 +40,8 @@ pub struct Blocker {
 
 impl Blocker {
     /// Each write of status tries the Job again, so a refusal that is worded anew each time would spin.
-    pub fn repeats(&self, reason: &str) -> bool {
-        self.obstacle == Obstacle::JobRefused && self.obstacle.reason() == reason
-    }
-}
-
-/// Why a worker cannot start. The names are reasons of conditions and Events.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    JobRefused,
-    PodRefused,
-    Unschedulable,
-    ImagePullFailed,
-    ContainerNotCreated,
-    EarlierWorkerRuns,
-}
-
-impl Obstacle {
-    const ALL: [Self; 6] = [
-        Self::JobRefused,
-        Self::PodRefused,
-        Self::Unschedulable,
-        Self::ImagePullFailed,
-        Self::ContainerNotCreated,
-        Self::EarlierWorkerRuns,
-    ];
-
-    pub fn reason(self) -> String {
-        format!("{self:?}")
-    }
-
-    pub fn is_reason(reason: &str) -> bool {
-        Self::ALL.iter().any(|obstacle| obstacle.reason() == reason)
+    pub fn repeats(&self, reason: &Cause) -> bool {
+        self.obstacle == Obstacle::JobRefused && *reason == Cause::Blocked(self.obstacle)
     }
 }
 

@@ -3,23 +3,27 @@
 use super::ending::{Ending, Next, progressing};
 use super::failovers::Failovers;
 use super::{sharing, totals};
-use crate::api::conditions::{
-    Activity, FAILOVER_READY, PROGRESSING, SUSPENDED, Standing, Verdict, WORKER_UNREACHABLE, condition, find,
-};
+use crate::api::conditions::{Activity, FAILOVER_READY, Standing, Verdict, condition, find};
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::{Cycle, PolicyStatus, Request, RunningStep, Task};
+use crate::api::progress::ProgressStage;
+use crate::api::reasons::{Cause, Obstacle, Reason};
 use crate::api::recovery_point;
 use crate::api::replication_state::{PolicyPhase, ReplicationState};
 use crate::api::schedule::{Schedule, is_continuous};
-use crate::operator::jobs::{Blocker, Obstacle, Worker, indexed_job_name, job_name};
+use crate::operator::decision::{Decision, Then};
+use crate::operator::jobs::{Blocker, Worker, indexed_job_name, job_name};
 use crate::worker::{PROGRESS_PORT, Sighting};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use std::time::Duration;
 
 /// A ready policy stays so while an autoscaler may be adding a node.
 const SCHEDULING_GRACE: SignedDuration = SignedDuration::from_mins(3);
 /// Seconds of lag from which a follower's progress is shown. Below that it would only be noise.
 const SHOWN_LAG: u64 = 10;
+/// The Job's changes wake the controller too. Progress, and why a pod cannot start, have to be asked for.
+const WHILE_RUNNING: Duration = Duration::from_secs(5);
 
 pub struct Policy {
     pub name: String,
@@ -61,15 +65,16 @@ pub enum Heard {
     LongSilence,
 }
 
-pub struct Decision {
-    pub status: PolicyStatus,
-    pub event: Option<Verdict>,
-}
-
 /// `worker` is the state of the step that `old` says is running.
-pub fn decide(policy: &Policy, old: &PolicyStatus, worker: Option<&Worker>, heard: Heard, now: Timestamp) -> Decision {
+pub fn decide(
+    policy: &Policy,
+    old: &PolicyStatus,
+    worker: Option<&Worker>,
+    heard: Heard,
+    now: Timestamp,
+) -> Decision<PolicyStatus> {
     let before = Verdict::read(&old.conditions);
-    let mut draft = Draft {
+    let mut pass = Pass {
         policy,
         now,
         status: old.clone(),
@@ -82,16 +87,22 @@ pub fn decide(policy: &Policy, old: &PolicyStatus, worker: Option<&Worker>, hear
         blocker: None,
     };
     if let Some((step, worker)) = old.running_step().zip(worker) {
-        draft.follow(step, worker, heard);
-        totals::add(&mut draft.status, old, step.action, worker);
+        pass.follow(step, worker, heard);
+        totals::add(&mut pass.status, old, step.action, worker);
     }
-    draft.learn_of_failover();
-    draft.start_if_due();
-    let event = Some(draft.verdict.clone()).filter(|verdict| is_news(verdict, before.as_ref(), worker));
-    Decision { status: draft.finish(), event }
+    pass.learn_of_failover();
+    pass.start_if_due();
+    let event = Some(pass.verdict.clone()).filter(|verdict| is_news(verdict, before.as_ref(), worker));
+    let status = pass.finish();
+    let then = match status.running_step() {
+        Some(step) => Then::Run { job: step.job.clone(), look_again: WHILE_RUNNING },
+        None => Then::Rest { until: status.next_sync_time.as_ref().map(|time| time.0) },
+    };
+    Decision { status, events: event.into_iter().collect(), then }
 }
 
-struct Draft<'a> {
+/// One pass of the controller, which works out the next status.
+struct Pass<'a> {
     policy: &'a Policy,
     now: Timestamp,
     status: PolicyStatus,
@@ -100,9 +111,9 @@ struct Draft<'a> {
     blocker: Option<Activity>,
 }
 
-impl Draft<'_> {
+impl Pass<'_> {
     fn follow(&mut self, step: &RunningStep, worker: &Worker, heard: Heard) {
-        if !matches!(worker, Worker::Waiting(_)) && Obstacle::is_reason(&self.verdict.reason) {
+        if !matches!(worker, Worker::Waiting(_)) && self.verdict.reason.is_obstacle() {
             self.verdict = progressing();
         }
         match worker {
@@ -150,11 +161,12 @@ impl Draft<'_> {
             Heard::LongSilence if step.action == Task::Follow => {
                 let message =
                     format!("Job {} does not answer; let the operator reach its port {PROGRESS_PORT}", step.job);
-                self.verdict = Verdict::new(Standing::NotReady, WORKER_UNREACHABLE, message);
+                self.verdict = Verdict::new(Standing::NotReady, Cause::WorkerUnreachable, message);
                 self.status.state.following.iter_mut().for_each(|following| following.event_lag_seconds = None);
             }
             Heard::Sighting(Sighting { progress, .. }) => {
-                let is_copying = ["Copying", "Publishing"].contains(&progress.stage.as_str());
+                let is_copying =
+                    matches!(progress.stage.as_str().into(), ProgressStage::Copying | ProgressStage::Publishing);
                 self.status.phase = Some(if is_copying { PolicyPhase::Loading } else { phase_of(step.action) });
                 self.status.progress = Some(progress);
             }
@@ -164,7 +176,7 @@ impl Draft<'_> {
     }
 
     fn block(&mut self, step: &RunningStep, blocker: &Blocker) {
-        let reason = blocker.obstacle.reason();
+        let reason = Cause::Blocked(blocker.obstacle);
         let message = if blocker.repeats(&self.verdict.reason) {
             self.verdict.message.clone()
         } else {
@@ -174,7 +186,7 @@ impl Draft<'_> {
             && self.verdict.standing == Standing::Ready
             && self.now.duration_since(step.start_time.0) < SCHEDULING_GRACE;
         if !excused {
-            self.verdict = Verdict::new(Standing::NotReady, &reason, &message);
+            self.verdict = Verdict::new(Standing::NotReady, blocker.obstacle, &message);
         }
         self.status.phase = Some(PolicyPhase::Pending);
         self.blocker = Some(Activity { reason, message });
@@ -230,7 +242,7 @@ impl Draft<'_> {
         state.failover_request.take_if(|name| *name == ended.name);
         if ended.roles.epoch > state.epoch {
             *state = ReplicationState { lock_counts: state.lock_counts, ..ended.roles.clone() };
-            if !Obstacle::is_reason(&self.verdict.reason) {
+            if !self.verdict.reason.is_obstacle() {
                 self.verdict = progressing();
             }
         }
@@ -252,11 +264,12 @@ impl Draft<'_> {
         let (asked, requested) = (&self.policy.request, self.is_requested());
         match &self.policy.timing {
             Err(message) => {
-                self.verdict = Verdict::new(Standing::Stalled, "InvalidSpec", message);
+                self.verdict = Verdict::new(Standing::Stalled, Reason::InvalidSpec, message);
                 self.status.phase = Some(PolicyPhase::Failed);
             }
             Ok(Timing { suspended: true, .. }) => {
-                self.verdict = Verdict::new(Standing::NotReady, SUSPENDED, "spec.suspend is true, so no cycle starts");
+                self.verdict =
+                    Verdict::new(Standing::NotReady, Cause::Suspended, "spec.suspend is true, so no cycle starts");
                 self.status.phase = Some(PolicyPhase::Suspended);
             }
             Ok(timing) if requested || self.due().is_some_and(|due| due <= self.now) => {
@@ -296,16 +309,18 @@ impl Draft<'_> {
 
     /// A routine cycle of a ready policy is not an activity: GitOps tools would show it as unhealthy each time.
     fn activity(&mut self, due: Option<Timestamp>) -> Option<Activity> {
-        let activity = |reason: &str, message| Some(Activity { reason: reason.into(), message });
+        let activity = |reason, message| Some(Activity { reason, message });
         match (&self.cycle.step, due) {
             _ if self.blocker.is_some() => self.blocker.take(),
             _ if self.verdict.standing == Standing::Ready => None,
             (Some(step), _) if step.action == Task::Follow => {
-                activity(PROGRESSING, format!("Job {} follows the primary", step.job))
+                activity(Cause::Progressing, format!("Job {} follows the primary", step.job))
             }
-            (Some(step), _) => activity(PROGRESSING, format!("Job {} runs the {}", step.job, step.action.name())),
+            (Some(step), _) => {
+                activity(Cause::Progressing, format!("Job {} runs the {}", step.job, step.action.name()))
+            }
             (None, Some(due)) if self.cycle.retry_time.is_some() => {
-                activity("Retrying", format!("Next attempt at {due}"))
+                activity(Cause::Retrying, format!("Next attempt at {due}"))
             }
             (None, _) => None,
         }
@@ -317,7 +332,7 @@ impl Draft<'_> {
         let activity = self.activity(due);
         let previous = &self.status.conditions;
         let blocker = self.policy.failovers.blocker(&self.status.state, &self.verdict, find(previous, FAILOVER_READY));
-        let why = blocker.as_ref().map_or(("NoBlocker", ""), |(reason, message)| (*reason, message.as_str()));
+        let why = blocker.as_ref().map_or((&Cause::NoBlocker, ""), |(reason, message)| (reason, message.as_str()));
         let mut conditions = self.verdict.conditions(activity, previous, generation, self.now);
         conditions.push(condition(FAILOVER_READY, blocker.is_none(), why, previous, generation, self.now));
         PolicyStatus {
@@ -347,7 +362,7 @@ fn remember(known: &mut ReplicationState, reported: &ReplicationState) {
 fn is_news(verdict: &Verdict, before: Option<&Verdict>, worker: Option<&Worker>) -> bool {
     let waiting = matches!(worker, Some(Worker::Waiting(_)));
     match before {
-        _ if [PROGRESSING, SUSPENDED].contains(&verdict.reason.as_str()) => false,
+        _ if matches!(verdict.reason, Cause::Progressing | Cause::Suspended) => false,
         Some(before) if before.reason == verdict.reason => {
             verdict.standing != Standing::Ready && !waiting && before.message != verdict.message
         }

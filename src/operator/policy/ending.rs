@@ -1,10 +1,11 @@
 //! What the end of a step means for its policy.
 
-use crate::api::conditions::{PROGRESSING, Standing, Verdict};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::policy_status::{Cycle, Task};
+use crate::api::reasons::{Cause, Reason};
 use crate::api::replication_state::{Findings, PolicyPhase};
 use crate::operator::backoff;
-use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Report};
 use jiff::SignedDuration;
 
 /// Files that never stop changing must not keep cycles running back to back.
@@ -39,7 +40,7 @@ pub enum Next {
 impl Ending {
     pub fn reported(action: Task, report: &Report, cycle: &Cycle) -> Self {
         let with = |standing, next| {
-            Self::new(report.phase, Some(Verdict::new(standing, format!("{:?}", report.reason), &report.message)), next)
+            Self::new(report.phase, Some(Verdict::new(standing, report.reason, &report.message)), next)
         };
         match (report.outcome, action) {
             // Nothing wakes the operator when a failover from a terminal, or from another cluster, ends.
@@ -83,11 +84,11 @@ impl Ending {
         let unprotected = report.state.unprotected.as_ref().filter(|findings| findings.count > 0);
         let (phase, verdict) = if report.outcome == Outcome::Incomplete || unprotected.is_some() {
             let message = unprotected.map_or_else(|| report.message.clone(), describe);
-            (PolicyPhase::Degraded, Some(Verdict::new(Standing::NotReady, "Unprotected", message)))
+            (PolicyPhase::Degraded, Some(Verdict::new(Standing::NotReady, Reason::Unprotected, message)))
         } else if is_stale {
             (PolicyPhase::Pending, is_unloaded.then(progressing))
         } else {
-            (PolicyPhase::Synced, Some(Verdict::new(Standing::Ready, "Succeeded", &report.message)))
+            (PolicyPhase::Synced, Some(Verdict::new(Standing::Ready, Reason::Succeeded, &report.message)))
         };
         Self { serves_request: !is_stale, ..Self::new(phase, verdict, next) }
     }
@@ -98,7 +99,7 @@ impl Ending {
 }
 
 pub fn progressing() -> Verdict {
-    Verdict::new(Standing::NotReady, PROGRESSING, "Waiting for a cycle to finish")
+    Verdict::new(Standing::NotReady, Cause::Progressing, "Waiting for a cycle to finish")
 }
 
 fn back_off(cycle: &Cycle, longest: SignedDuration) -> Next {

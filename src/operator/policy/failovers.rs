@@ -1,13 +1,12 @@
 //! What a policy learns from its FailoverRequests, and whether it is ready for another.
 
-use crate::api::conditions::{PROGRESSING, SUSPENDED, Standing, Verdict};
+use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::FailoverRequest;
 use crate::api::failover_state::FailoverPhase;
+use crate::api::reasons::{Cause, Reason};
 use crate::api::replication_state::{Findings, ReplicationState};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::ResourceExt;
-
-const CYCLE_FAILED: &str = "CycleFailed";
 
 #[derive(Default)]
 pub struct Failovers {
@@ -52,29 +51,29 @@ impl Failovers {
         state: &ReplicationState,
         cycles: &Verdict,
         before: Option<&Condition>,
-    ) -> Option<(&'static str, String)> {
+    ) -> Option<(Cause, String)> {
         // One that a forced request displaced may never learn of it.
         let open = self.open.iter().find(|(_, epoch)| epoch.is_none() || *epoch >= state.epoch).map(|(name, _)| name);
         if let Some(name) = open.or(state.failover_request.as_ref()) {
-            return Some(("FailoverInProgress", format!("the request {name} is in progress")));
+            return Some((Reason::FailoverInProgress.into(), format!("the request {name} is in progress")));
         }
         if let Some(approval) = &state.approval {
-            return Some(("ApprovalRequired", approval.reason.clone()));
+            return Some((Reason::ApprovalRequired.into(), approval.reason.clone()));
         }
         if state.last_load.is_none() {
-            return Some(("NoFinishedLoad", "no load into the standby has finished yet".into()));
+            return Some((Cause::NoFinishedLoad, "no load into the standby has finished yet".into()));
         }
         if let Some(summary) = state.unprotected.as_ref().and_then(Findings::lasting) {
-            return Some(("Unprotected", summary));
+            return Some((Reason::Unprotected.into(), summary));
         }
-        match cycles.reason.as_str() {
+        match &cycles.reason {
             _ if cycles.standing == Standing::Ready => None,
-            "Unprotected" | "FailoverInProgress" => None,
+            Cause::Step(Reason::Unprotected | Reason::FailoverInProgress) => None,
             // These say nothing of the last cycle.
-            PROGRESSING | SUSPENDED => before
-                .filter(|before| before.reason == CYCLE_FAILED)
-                .map(|before| (CYCLE_FAILED, before.message.clone())),
-            reason => Some((CYCLE_FAILED, format!("{reason}: {}", cycles.message))),
+            Cause::Progressing | Cause::Suspended => before
+                .filter(|before| Cause::read(&before.reason) == Cause::CycleFailed)
+                .map(|before| (Cause::CycleFailed, before.message.clone())),
+            reason => Some((Cause::CycleFailed, format!("{reason}: {}", cycles.message))),
         }
     }
 }

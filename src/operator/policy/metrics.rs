@@ -1,17 +1,17 @@
 //! The `requeen_policy_*` series, read off status at each scrape.
 
-use super::Watched;
 use crate::api::conditions::{FAILOVER_READY, READY, holds};
+use crate::api::policy::ReplicationPolicy;
 use crate::api::policy_status::PolicyStatus;
 use crate::api::recovery_point;
+use crate::api::replication_state::LockState;
+use crate::operator::kind::Watched;
 use crate::operator::series::{Series, signed};
 use kube::ResourceExt;
 use prometheus::Registry;
 use std::sync::Arc;
 
-const LOCK_STATES: [&str; 3] = ["ACQUIRED", "COMMIT_READY", "EXPIRED"];
-
-pub fn register(registry: &Registry, policies: &[Arc<Watched>]) -> prometheus::Result<()> {
+pub fn register(registry: &Registry, policies: &[Arc<Watched<ReplicationPolicy>>]) -> prometheus::Result<()> {
     let series = Series { registry, kind: "policy" };
     let ready = series.gauge("ready", "1 if the condition Ready is True.", &[])?;
     let failover_ready = series.gauge("failover_ready", "1 if the condition FailoverReady is True.", &[])?;
@@ -64,9 +64,9 @@ pub fn register(registry: &Registry, policies: &[Arc<Watched>]) -> prometheus::R
         for finding in &findings.objects {
             named.with_label_values(&[id[0], id[1], &finding.name]).set(1);
         }
-        for label in LOCK_STATES {
-            let count = state.locks.iter().filter(|lock| lock.state == label).count();
-            locks.with_label_values(&[id[0], id[1], label]).set(signed(count as u64));
+        for wanted in LockState::ALL {
+            let count = state.locks.iter().filter(|lock| lock.state == wanted).count();
+            locks.with_label_values(&[id[0], id[1], wanted.name()]).set(signed(count as u64));
         }
         if let Some(counts) = state.lock_counts {
             expiries.with_label_values(&id).inc_by(counts.expired);

@@ -1,87 +1,80 @@
-//! The ReplicationPolicy controller: observe, decide, write status, tidy up.
+//! What the controller of a ReplicationPolicy watches and observes. `decide` has the rest.
 
 mod decide;
 mod ending;
 mod failovers;
-pub mod metrics;
+mod metrics;
 mod sharing;
 #[cfg(test)]
 mod tests;
 mod totals;
 
 use super::Error;
-use super::control::{self, AFTER_ERROR, Context, Running, Scope};
-use super::failover;
-use super::jobs::{Jobs, Owner, Worker};
-use super::metrics::Cache;
+use super::context::{Context, Scope};
+use super::decision::Decision;
+use super::jobs::Worker;
+use super::kind::{Kind, Watched, Workplace};
 use super::resource::Live;
+use crate::api::failover::FailoverRequest;
 use crate::api::policy::{APPROVE, ReplicationPolicy, ReplicationPolicySpec, SYNC_NOW};
 use crate::api::policy_status::{PolicyStatus, Request, Task};
 use crate::steps::{self, step, step::Step};
 use crate::worker::Sighting;
 use decide::{Heard, Policy, Timing, decide};
 use failovers::Failovers;
+use jiff::Timestamp;
 use kube::api::ListParams;
-use kube::core::DeserializeGuard;
-use kube::runtime::controller::{Action, Controller};
+use kube::runtime::controller::Controller;
 use kube::runtime::reflector::ObjectRef;
 use kube::runtime::watcher;
-use kube::{Api, ResourceExt};
+use kube::{Api, Client, ResourceExt};
+use prometheus::Registry;
 use std::sync::Arc;
-use std::time::Duration;
 
-/// One policy that cannot be parsed must not stop the watch of the others.
-pub type Watched = DeserializeGuard<ReplicationPolicy>;
+impl Kind for ReplicationPolicy {
+    const NAME_LABEL: &'static str = "requeen.dev/policy";
 
-/// The Job's changes wake the controller too. Progress, and why a pod cannot start, have to be asked for.
-const WHILE_RUNNING: Duration = Duration::from_secs(5);
+    type Status = PolicyStatus;
+    type Desired = (Policy, Option<ReplicationPolicySpec>);
+    type Observed = (Option<Worker>, Heard);
 
-/// There is no finalizer: deleting a policy asks nothing of the sites.
-pub fn controller(context: &Arc<Context>, scope: &Scope, cache: &mut Cache<Watched>) -> Running {
-    let policy_of = |request: failover::Watched| {
-        let request = request.0.ok()?;
-        Some(ObjectRef::new(&request.spec.policy).within(&request.namespace()?))
-    };
-    let controller = Controller::new(scope.api::<Watched>(&context.client), watcher::Config::default()).watches(
-        scope.api(&context.client),
-        watcher::Config::default(),
-        policy_of,
-    );
-    cache.add(controller.store());
-    control::run(controller, context, scope, reconcile)
-}
-
-/// A step is written to status before its Job is created, by the next pass. So after a crash at any point, a Job's
-/// report is never taken to answer a request that came after the Job began.
-async fn reconcile(watched: Arc<Watched>, context: Arc<Context>) -> Result<Action, Error> {
-    let (client, namespace) = (&context.client, watched.namespace().unwrap_or_default());
-    let Some(mut live) = Live::get::<ReplicationPolicy>(client, &namespace, &watched.name_any()).await? else {
-        return Ok(Action::await_change());
-    };
-    let (owner, old) = (live.owner("requeen.dev/policy"), live.status::<PolicyStatus>()?);
-    let requests =
-        Api::<failover::Watched>::namespaced(client.clone(), &namespace).list(&ListParams::default()).await?;
-    let requests: Vec<_> = requests.into_iter().filter_map(|request| request.0.ok()).collect();
-    let (policy, spec) = read(&live, Failovers::of(&live.uid(), &requests));
-
-    let jobs = Jobs::list(client, &owner).await?;
-    let (worker, sharers) = ensure_worker(&context, &owner, &jobs, &policy, spec, &old).await?.unzip();
-    let heard = listen(&context, worker.as_ref(), &sharers.unwrap_or_default(), &old).await;
-    let decision = decide(&policy, &old, worker.as_ref(), heard, control::this_second());
-
-    if decision.status != old && !live.write_status(&decision.status).await? {
-        return Ok(Action::requeue(AFTER_ERROR));
+    fn watch(controller: Controller<Watched<Self>>, client: &Client, scope: &Scope) -> Controller<Watched<Self>> {
+        let policy_of = |request: Watched<FailoverRequest>| {
+            let request = request.0.ok()?;
+            Some(ObjectRef::new(&request.spec.policy).within(&request.namespace()?))
+        };
+        controller.watches(scope.api(client), watcher::Config::default(), policy_of)
     }
-    if let Some(verdict) = &decision.event {
-        live.publish(verdict).await;
-    }
-    let running = decision.status.running_step();
-    jobs.clean_up(running.map(|step| step.job.as_str())).await?;
 
-    Ok(match running {
-        Some(_) => Action::requeue(WHILE_RUNNING),
-        None => control::wake_at(decision.status.next_sync_time.map(|time| time.0)),
-    })
+    async fn read(client: &Client, live: &Live) -> Result<Self::Desired, Error> {
+        let api = Api::<Watched<FailoverRequest>>::namespaced(client.clone(), &live.namespace());
+        let requests = api.list(&ListParams::default()).await?;
+        let requests: Vec<_> = requests.into_iter().filter_map(|request| request.0.ok()).collect();
+        Ok(read(live, Failovers::of(&live.uid(), &requests)))
+    }
+
+    async fn observe(
+        workplace: &Workplace<'_>,
+        (policy, spec): &Self::Desired,
+        status: &PolicyStatus,
+    ) -> kube::Result<Self::Observed> {
+        let (worker, sharers) = ensure_worker(workplace, policy, spec.as_ref(), status).await?.unzip();
+        let heard = listen(workplace.context, worker.as_ref(), &sharers.unwrap_or_default(), status).await;
+        Ok((worker, heard))
+    }
+
+    fn decide(
+        (policy, _): &Self::Desired,
+        status: &PolicyStatus,
+        (worker, heard): Self::Observed,
+        now: Timestamp,
+    ) -> Decision<PolicyStatus> {
+        decide(policy, status, worker.as_ref(), heard, now)
+    }
+
+    fn measure(registry: &Registry, all: &[Arc<Watched<Self>>]) -> prometheus::Result<()> {
+        metrics::register(registry, all)
+    }
 }
 
 /// What deciding needs, and the spec if it is valid.
@@ -107,11 +100,9 @@ fn read(live: &Live, failovers: Failovers) -> (Policy, Option<ReplicationPolicyS
 /// The state of the running step's worker, and the addresses of a shared copy's pods. Its Job is created if there is
 /// none, also after someone deleted it.
 async fn ensure_worker(
-    context: &Context,
-    owner: &Owner,
-    jobs: &Jobs,
+    Workplace { context, owner, jobs }: &Workplace<'_>,
     policy: &Policy,
-    spec: Option<ReplicationPolicySpec>,
+    spec: Option<&ReplicationPolicySpec>,
     status: &PolicyStatus,
 ) -> kube::Result<Option<(Worker, Vec<String>)>> {
     let (Some(running), workers) = (status.running_step(), &context.workers) else { return Ok(None) };
@@ -132,10 +123,11 @@ async fn ensure_worker(
                 Task::Load => step::Action::Load,
                 Task::Follow => step::Action::Follow,
             };
-            let mut dead_holders = jobs.dead_holders(&workers.cluster, &status.state.locks, &spec).await?;
+            let mut dead_holders = jobs.dead_holders(&workers.cluster, &status.state.locks, spec).await?;
             dead_holders
                 .extend(status.cycle.iter().flat_map(|cycle| &cycle.copy_job).map(|job| workers.group(owner, job)));
-            let step = Step { approve: policy.request.approve.clone(), dead_holders, ..Step::new(action, spec) };
+            let step =
+                Step { approve: policy.request.approve.clone(), dead_holders, ..Step::new(action, spec.clone()) };
             let job = match running.action {
                 Task::Copy => workers.shared_job(owner, &running.job, step, count),
                 _ => workers.job(owner, &running.job, step),

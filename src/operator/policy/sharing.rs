@@ -1,6 +1,7 @@
 //! How many pods share a dump's files, and how far they are together. Pure.
 
-use crate::api::replication_state::{Changes, ProgressStatus};
+use crate::api::progress::ProgressStatus;
+use crate::api::replication_state::Changes;
 
 /// A pod is worth starting for this much.
 const FILES_EACH: u64 = 256;

@@ -7,8 +7,10 @@ use super::failovers::{Ended, Failovers};
 use crate::api::conditions::{Standing, Verdict};
 use crate::api::policy::ReplicationPolicySpec;
 use crate::api::policy_status::{PolicyStatus, Request, Task};
+use crate::api::reasons::{Cause, Obstacle};
 use crate::api::replication_state::{Approval, Finding, Findings, OPEN_WRITER, PolicyPhase, ReplicationState};
-use crate::operator::jobs::{Blocker, Obstacle, Worker};
+use crate::operator::decision::Then;
+use crate::operator::jobs::{Blocker, Worker};
 use crate::steps::report::{Outcome, Reason, Report};
 use jiff::{SignedDuration, Timestamp};
 
@@ -78,16 +80,23 @@ impl World {
     fn hear(&mut self, worker: Option<Worker>, heard: Heard) {
         self.policy.revision.push('+');
         let decision = decide(&self.policy, &self.status, worker.as_ref(), heard, self.now);
+        match (&decision.then, decision.status.running_step()) {
+            (Then::Run { job, .. }, Some(step)) => assert_eq!(*job, step.job),
+            (Then::Rest { until }, None) => {
+                assert_eq!(*until, decision.status.next_sync_time.as_ref().map(|time| time.0))
+            }
+            other => panic!("only the Job that status names may run: {other:?}"),
+        }
         let same_step = decision.status.running_step() == self.status.running_step();
         self.status = decision.status;
-        self.events.extend(decision.event.map(|verdict| verdict.reason));
+        self.events.extend(decision.events.into_iter().map(|verdict| verdict.reason.to_string()));
 
         let holds: Vec<_> = self.status.conditions.iter().map(|condition| condition.status == "True").collect();
         assert!(matches!(holds[..3], [_, _, false] | [false, false, true]), "Stalled excludes the others: {holds:?}");
         assert!(self.status.conditions.iter().all(|c| c.observed_generation == Some(self.policy.request.generation)));
         let repeated =
             decide(&self.policy, &self.status, worker.as_ref().filter(|_| same_step), Heard::Nothing, self.now);
-        assert_eq!((&repeated.status, repeated.event), (&self.status, None), "a second pass must change nothing");
+        assert_eq!((&repeated.status, repeated.events), (&self.status, vec![]), "a second pass must change nothing");
     }
 
     fn report(&mut self, action: Task, report: Report) {
@@ -305,7 +314,7 @@ fn an_invalid_spec_stalls_and_loads_nothing() {
     let mut world = World::new(None);
     world.edit(Err("spec.schedule: no".into()));
     world.report(Task::Dump, done());
-    assert_eq!(world.verdict(), Verdict::new(Standing::Stalled, "InvalidSpec", "spec.schedule: no"));
+    assert_eq!(world.verdict(), Verdict::new(Standing::Stalled, Reason::InvalidSpec, "spec.schedule: no"));
     assert_eq!((world.step(), &world.status.next_sync_time), (None, &None));
 }
 
@@ -321,7 +330,7 @@ fn a_pod_that_cannot_start_ends_readiness_but_an_autoscaler_gets_time() {
         assert_eq!(world.standing(), Standing::NotReady);
     }
     world.pass(Some(Worker::Running { address: None }));
-    assert_eq!(world.verdict().reason, "Progressing");
+    assert_eq!(world.verdict().reason, Cause::Progressing);
     assert_eq!(world.events, ["Succeeded", "Unschedulable"]);
 }
 

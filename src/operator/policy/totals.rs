@@ -1,15 +1,15 @@
 //! Keeps a policy's sums in its status, so that they outlive the operator. Pure.
 
-use crate::api::conditions::WORKER_LOST;
 use crate::api::policy_status::{PolicyStatus, Task};
+use crate::api::reasons::{Cause, Reason};
 use crate::operator::jobs::Worker;
 
 /// Counts the step that was running in `old`, if its worker has ended, and what a follower has copied since.
 pub fn add(new: &mut PolicyStatus, old: &PolicyStatus, step: Task, worker: &Worker) {
     let (reason, load) = match worker {
-        Worker::Reported(report) => (Some(format!("{:?}", report.reason)), report.state.last_load.as_ref()),
-        Worker::Succeeded if step == Task::Copy => (Some("Succeeded".into()), None),
-        Worker::Succeeded | Worker::Lost(_) => (Some(WORKER_LOST.into()), None),
+        Worker::Reported(report) => (Some(Cause::Step(report.reason)), report.state.last_load.as_ref()),
+        Worker::Succeeded if step == Task::Copy => (Some(Reason::Succeeded.into()), None),
+        Worker::Succeeded | Worker::Lost(_) => (Some(Cause::WorkerLost), None),
         _ if step == Task::Follow => (None, None),
         _ => return,
     };
@@ -29,6 +29,6 @@ pub fn add(new: &mut PolicyStatus, old: &PolicyStatus, step: Task, worker: &Work
     totals.files_copied = totals.files_copied.saturating_add(files);
     totals.bytes_copied = totals.bytes_copied.saturating_add(bytes);
     if let Some(reason) = reason {
-        *totals.steps.entry(step.name().into()).or_default().entry(reason).or_default() += 1;
+        *totals.steps.entry(step.name().into()).or_default().entry(reason.to_string()).or_default() += 1;
     }
 }
