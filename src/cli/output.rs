@@ -79,3 +79,22 @@ fn exit_code(printed: io::Result<()>, outcome: Outcome) -> ExitCode {
         _ => outcome.exit_code().into(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::steps::report::SAMPLES;
+    use serde_json::{Map, Value, from_str};
+
+    #[test]
+    fn a_resources_fields_are_printed_at_the_top_level_and_all_else_as_a_pod_leaves_it() {
+        for sample in SAMPLES.lines() {
+            let mut expected: Map<String, Value> = from_str(sample).unwrap();
+            for resource in ["failover", "forklift"] {
+                let fields = expected.remove(resource).and_then(|fields| fields.as_object().cloned());
+                expected.extend(fields.unwrap_or_default());
+            }
+            assert_eq!(from_str::<Map<_, _>>(&to_json(&from_str(sample).unwrap()).unwrap()).unwrap(), expected);
+        }
+    }
+}

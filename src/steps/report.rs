@@ -151,3 +151,20 @@ impl Outcome {
         }
     }
 }
+
+/// One report of each kind, as version 1 writes it. They never change.
+#[cfg(test)]
+pub const SAMPLES: &str = include_str!("reports-1.jsonl");
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_report_is_read_and_written_byte_for_byte() {
+        assert_eq!(SAMPLES.lines().count(), 15);
+        for sample in SAMPLES.lines() {
+            assert_eq!(serde_json::to_string(&serde_json::from_str::<Report>(sample).unwrap()).unwrap(), sample);
+        }
+    }
+}
