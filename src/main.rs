@@ -15,6 +15,7 @@ mod json;
 mod kerberos;
 mod lock;
 mod operator;
+mod recovery;
 mod replication;
 mod secrets;
 mod site;

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// From the top. The last few are helpers.
-const LAYERS: [&str; 23] = [
+const LAYERS: [&str; 24] = [
     "operator",
     "worker",
     "cli",
     "steps",
     "views",
     "failover",
+    "recovery",
     "replication",
     "formats",
     "site",

@@ -1,28 +1,25 @@
 //! Fence, drain, promote, roll back and fail back.
 
-mod drain;
-#[cfg(test)]
-mod explore;
-mod ops;
 mod promotion;
 mod protocol;
 mod recordless;
+mod records;
 mod repairs;
 mod request;
 mod run;
-mod stages;
-mod transactions;
+mod state;
 
-#[cfg(any(test, feature = "fuzz"))]
-pub use drain::Metadata;
 pub use promotion::{rehearse_forced, rehearse_target};
 pub use protocol::{refusal, repair};
 pub use recordless::target_record;
+pub use records::unpaired;
 pub use repairs::finish;
 pub use request::Request;
-pub use run::{Pause, Run, state_of, unpaired};
-pub use stages::loss;
-pub use transactions::survey;
+#[cfg(any(test, feature = "fuzz"))]
+pub use run::drain::Metadata;
+pub use run::transactions::survey;
+pub use run::{Pause, Run};
+pub use state::{loss, state_of};
 
 const FAILOVER_METADATA: &str = "_failover_metadata";
 const FAILOVER_READY: &str = "_failover_ready";

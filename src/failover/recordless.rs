@@ -2,11 +2,12 @@
 //!
 //! Its epoch and pair are unknown, so it gets a provisional record, which is settled when the other site answers.
 
-use super::ops::Intent;
-use super::run::unpaired;
+use super::protocol::ops::Intent;
+use super::records::unpaired;
 use crate::api::replication_state::Finding;
 use crate::fault::{Kind, Outcomes, Result};
-use crate::replication::pair::roles::{database_label, last_inventory};
+use crate::replication::inventory::Class;
+use crate::replication::pair::lost_record::last_inventory;
 use crate::replication::policy::Policy;
 use crate::site::claim::Past;
 use crate::site::record::{Position, Record};
@@ -35,7 +36,7 @@ pub async fn target_record(policy: &Policy, intent: &Intent, home: &Home) -> Res
     let dumps = names.iter().filter_map(|name| DumpNumber::leading(name)).fold(inventory, DumpNumber::max);
     let mut position = Position { dumps, inventory: Some(inventory), ..Position::default() };
     let reason = "the site's record was lost, so its recovery point and what was unprotected are unknown".into();
-    position.note_unprotected(&[Finding { name: database_label(home), reason }]);
+    position.note_unprotected(&[Finding { name: Class::Database.label(&home.config.database), reason }]);
     let record = Record::new(home.name(), peer, peer, &unique_id()?[..12], &site.metastore_uuid);
     Ok(Record { paired: true, provisional: true, position, ..record })
 }

@@ -1,6 +1,6 @@
 //! A FailoverRequest's spec, checked and with its defaults.
 
-use super::ops::Intent;
+use super::protocol::ops::Intent;
 use crate::api::failover::{FailoverRequestSpec, Hook};
 use crate::fault::{Result, invalid};
 use crate::replication::policy::{Policy, duration};

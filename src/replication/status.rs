@@ -1,6 +1,5 @@
 //! What the site records say, from whichever sites answer.
 
-use super::cycle::halves::joined;
 use super::policy::Policy;
 use super::preflight::question::Question;
 use crate::api::Time;
@@ -10,6 +9,7 @@ use crate::clock;
 use crate::fault::{Kind, Result};
 use crate::lock::heartbeat_age;
 use crate::site::SiteOpener;
+use crate::site::findings::joined;
 use crate::site::record::{Position, Record, Role};
 use crate::site::{DAMAGED_RECORD, Home, SiteConfig, pairing};
 

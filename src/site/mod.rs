@@ -3,6 +3,7 @@
 pub mod claim;
 mod config;
 mod connected;
+pub mod findings;
 mod keeping;
 mod layout;
 pub mod locations;

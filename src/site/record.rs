@@ -1,9 +1,10 @@
 //! The site record: the truth about a site's role and position. It changes only by compare-and-set.
 
 use super::claim::{Claim, Past};
+use super::findings::{findings, joined};
 use super::layout::DumpNumber;
 use crate::api::failover_state::FailoverState;
-use crate::api::replication_state::{Approval, DumpSummary, Findings, LoadSummary};
+use crate::api::replication_state::{Approval, DumpSummary, Finding, Findings, LoadSummary};
 use crate::lock::{Holds, Slot};
 use crate::storage::format::Format;
 use jiff::Timestamp;
@@ -99,6 +100,13 @@ pub struct Position {
     /// What the last dump of everything found amiss in the metastores' settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+impl Position {
+    /// They stay until a load of everything has finished.
+    pub fn note_unprotected(&mut self, objects: &[Finding]) {
+        self.unprotected = joined(self.unprotected.take(), findings(objects.to_vec()));
+    }
 }
 
 impl Record {

@@ -9,13 +9,13 @@ use crate::api::replication_state::{Findings, Rebuilds, ReplicationState};
 use crate::clock;
 use crate::failover::{self, Pause, Request, Run, state_of};
 use crate::fault::{Kind, Result, invalid};
-use crate::replication::cycle::halves::{findings, joined};
 use crate::replication::cycle::locking::{Holder, interruptible};
 use crate::replication::pair::source_mark;
 use crate::replication::policy::Policy;
 use crate::replication::status;
 use crate::site::SiteOpener;
 use crate::site::claim::{End, Past};
+use crate::site::findings::{findings, joined};
 use crate::site::record::{Record, Role};
 use crate::site::{Home, Site};
 use crate::views::Rebuild;
@@ -52,7 +52,7 @@ pub async fn run(
         return report.unwrap_or_else(Report::from);
     }
     let hook = step.hook.as_ref().map(|ran| (ran.hook, ran.failure.clone().map_or(Ok(()), Err)));
-    let run = Run { policy, request: &request, home, peer, holder, progress, hook, state: Default::default() };
+    let mut run = Run::new(policy, &request, (&home, peer.as_ref()), holder, progress, hook);
     let name = &request.intent.name;
     let go = async {
         let pause = run.go().await?;
@@ -61,20 +61,17 @@ pub async fn run(
             record.role == Role::Primary
                 && record.history.last().is_some_and(|past| promoted(past) && past.details.rebuilds.is_none())
         };
-        if !(matches!(pause, Pause::Ended)
-            && policy.rebuilds_after_failover
-            && run.record.borrow().as_ref().is_some_and(is_due))
-        {
+        if !(matches!(pause, Pause::Ended) && policy.rebuilds_after_failover && run.record().is_some_and(is_due)) {
             return Ok(pause);
         }
         progress.begin("Rebuilding", 0, 0, 0);
         let patience = 2 * policy.lock_timeout;
-        rebuild_after_failover(Rebuild { policy, site: &run.home, secrets: sites.secrets(), holder, patience }, name)
+        rebuild_after_failover(Rebuild { policy, site: &home, secrets: sites.secrets(), holder, patience }, name)
             .await?;
         run.go().await
     };
     let pause = Box::pin(go).await;
-    let (record, site) = (run.record.take(), run.home.name());
+    let (record, site) = (run.record().cloned(), home.name());
     let done = |message: String| Report::new(Outcome::Done, Reason::Succeeded, message);
     let ended = matches!(pause, Ok(Pause::Ended));
     let report = match pause {

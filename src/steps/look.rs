@@ -5,14 +5,14 @@ use super::report::{Outcome, Reason, Report};
 use crate::api::plan::{Check, CheckResult};
 use crate::api::replication_state::{Finding, PolicyPhase, ReplicationState};
 use crate::fault::Result;
-use crate::replication::cycle::halves::{findings, joined};
-use crate::replication::cycle::mend;
+use crate::replication::cycle::damage;
 use crate::replication::pair::{Pair, Pairing, homes};
 use crate::replication::policy::Policy;
 use crate::replication::scan::{Purpose, Scan, scan};
 use crate::replication::{preflight, status};
 use crate::site::Home;
 use crate::site::SiteOpener;
+use crate::site::findings::{findings, joined};
 
 /// The state has what this scan found unprotected, and the approval that a cycle would wait for.
 /// Last come the objects whose bookkeeping is damaged.
@@ -35,7 +35,7 @@ async fn compare(
         approval: approval.or_else(for_load),
         ..pair.record.as_ref().map(status::state).unwrap_or_default()
     };
-    Ok((scan, state, mend::doubts(&pair.standby.home, &position).await?))
+    Ok((scan, state, damage::doubts(&pair.standby.home, &position).await?))
 }
 
 fn failure(checks: &[Check]) -> Option<Report> {

@@ -11,7 +11,7 @@ mod sites;
 pub mod step;
 mod trash;
 
-pub use crate::replication::progress::Progress;
+pub use crate::replication::pair::progress::Progress;
 pub use crate::secrets::Secrets;
 pub use follow::Interim;
 pub use locks::lock_view;

@@ -8,7 +8,7 @@ use crate::api::policy::ReplicationPolicySpec;
 use crate::api::replication_state::{Approval, PolicyPhase, ReplicationState};
 use crate::fault::{Fault, Kind, Result};
 use crate::replication::cycle::locking::{Holder, interruptible};
-use crate::replication::cycle::{self, Cycle, Ending, Halves};
+use crate::replication::cycle::{self, Cycle, CycleKind, Ending};
 use crate::replication::pair::{Pair, Pairing, homes};
 use crate::replication::policy::Policy;
 use crate::replication::status;
@@ -37,7 +37,7 @@ pub async fn run(
         let policy = &Policy::new(&step.policy)?;
         let approve = step.approve.as_deref();
         let holder = Holder { name: step.holder.as_deref(), dead: &step.dead_holders, stop };
-        let halves = match &step.action {
+        let kind = match &step.action {
             Action::Failover(request) => {
                 return Ok(failover::run(policy, request, approve, sites, holder, progress).await);
             }
@@ -58,16 +58,16 @@ pub async fn run(
             }
             Action::Follow => return Follow { policy, sites, approve, holder, progress, interim }.run().await,
             Action::Copy(share) => return copy(policy, sites, holder, progress, *share).await,
-            Action::Dump => Halves::Dump,
-            Action::Load => Halves::Load,
-            Action::Sync => Halves::Both,
+            Action::Dump => CycleKind::Dump,
+            Action::Load => CycleKind::Load,
+            Action::Sync => CycleKind::Sync,
         };
         let (pair, approval) = interruptible(stop, connect(policy, sites, approve, progress)).await?;
         let state = pair.record.as_ref().map(status::state).unwrap_or_default();
         if approval.is_some() {
             return Ok(Report::of_state(ReplicationState { approval, ..state }, ""));
         }
-        Ok(match cycles(&Cycle { pair: &pair, halves, approve, holder, request: None, focus: None }).await {
+        Ok(match cycles(&Cycle { pair: &pair, kind, approve, holder, request: None, focus: None }).await {
             Ok(mut report) => {
                 for warning in interruptible(stop, async {
                     Ok(status::add_view_locks(&mut report.state, &[&pair.primary.home, &pair.standby.home]).await)
@@ -144,14 +144,14 @@ async fn cycles(cycle: &Cycle<'_>) -> Result<Report> {
         let (ending, record) = cycle.run().await?;
         let state = status::state(&record);
         let (primary, standby) = record.sides();
-        let may_repeat = cycle.halves == Halves::Both && repeats < MOST_REPEATS;
+        let may_repeat = cycle.kind == CycleKind::Sync && repeats < MOST_REPEATS;
         return Ok(match ending {
             Ending::Loaded { left_over, unsettled, .. } if may_repeat && (left_over || unsettled) => {
                 repeats += 1;
                 continue;
             }
             Ending::Loaded { left_over, unsettled, .. } => {
-                let again = unsettled || (left_over && cycle.halves == Halves::Both);
+                let again = unsettled || (left_over && cycle.kind == CycleKind::Sync);
                 Report {
                     again,
                     ..Report::of_state(

@@ -4,8 +4,8 @@ use super::report::{Outcome, Reason, Report};
 use super::sites::choose;
 use super::step::Restore;
 use crate::fault::{Result, invalid};
+use crate::recovery;
 use crate::replication::policy::Policy;
-use crate::replication::trash;
 use crate::site::SiteOpener;
 use crate::site::record::Role;
 use crate::site::{Site, database_name};
@@ -19,7 +19,7 @@ pub async fn run(
     let home = choose(policy, sites, site, Role::Standby).await?;
     let done = |message: String| Report::new(Outcome::Done, Reason::Succeeded, message);
     let Some(Restore { entry, tables, into }) = restore else {
-        let entries = trash::list(&home).await?;
+        let entries = recovery::list(&home).await?;
         let report = done(format!("entries at site {}: {}", home.name(), entries.len()));
         return Ok(Report { trash: Some(entries), ..report });
     };
@@ -30,7 +30,7 @@ pub async fn run(
         return Err(invalid("--into", format_args!("{into} is the replicated database; restore into another")));
     }
     let site = Site::connect(home).await?;
-    let (objects, files) = trash::restore(&site, entry, &tables, &into).await?;
+    let (objects, files) = recovery::restore(&site, entry, &tables, &into).await?;
     Ok(done(format!(
         "restored {objects} object(s) and {files} file(s) into the database {into} at site {}",
         site.name()

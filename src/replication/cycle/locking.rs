@@ -28,7 +28,7 @@ impl Holder<'_> {
     /// the failover that the work is for: the write that locks checks both again.
     pub async fn locked<T>(
         &self,
-        target: &Target,
+        target: Target<'_>,
         settled: &Record,
         request: Option<&str>,
         work: impl AsyncFnOnce(&Guard<Record>, &Position) -> Result<T>,
@@ -43,7 +43,7 @@ impl Holder<'_> {
     /// they have ended, or else the lock expires.
     pub async fn sharing<T>(
         &self,
-        target: &Target,
+        target: Target<'_>,
         settled: &Record,
         work: impl AsyncFnOnce(&Guard<Record>, &Position) -> Result<T>,
     ) -> Result<T> {
@@ -53,12 +53,12 @@ impl Holder<'_> {
 
     async fn acquire(
         &self,
-        target: &Target,
+        target: Target<'_>,
         owner: Owner,
         settled: &Record,
         request: Option<&str>,
     ) -> Result<(Guard<Record>, Record)> {
-        let standby = &target.standby;
+        let standby = target.standby;
         let lock = Request {
             key: standby.database().to_owned(),
             owner,

@@ -1,32 +1,34 @@
 //! A dump, a load, or both, under the database's lock.
 
-pub mod halves;
+pub mod damage;
+pub mod dumping;
+pub mod loading;
 pub mod locking;
-pub mod mend;
+pub mod tidy;
 
 pub use super::load::Share;
 
-use super::dump::deferrals::Setbacks;
+use super::dump::deferrals::Skips;
+use super::load;
 use super::pair::Pair;
-use super::pair::{chores, source_mark};
+use super::pair::{source_mark, unfinished};
 use super::scan::focus::Focus;
-use super::{load, tidy};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::site::record::{Position, Record};
-use halves::Draft;
+use dumping::UnfinishedDump;
 use locking::{Holder, interruptible};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Halves {
+pub enum CycleKind {
     Dump,
     Load,
-    Both,
+    Sync,
 }
 
 pub struct Cycle<'a> {
     pub pair: &'a Pair,
-    pub halves: Halves,
+    pub kind: CycleKind,
     pub approve: Option<&'a str>,
     pub holder: Holder<'a>,
     /// The failover that it is part of.
@@ -47,7 +49,7 @@ pub enum Ending {
     Loaded {
         left_over: bool,
         unsettled: bool,
-        setbacks: Setbacks,
+        skips: Skips,
     },
 }
 
@@ -60,12 +62,12 @@ impl Cycle<'_> {
             // A cycle with a focus that meets damage fails, and one without follows.
             let position = match self.focus {
                 Some(_) => position.clone(),
-                None => mend::inventory(&pair.standby.home, guard, position).await?.0,
+                None => damage::rebuild_inventory(&pair.standby.home, guard, position).await?.0,
             };
             let ending = self.work(guard, &position).await?;
-            self.note_chores(guard).await.map(|()| (ending, position.inventory))
+            self.note_unfinished(guard).await.map(|()| (ending, position.inventory))
         };
-        let ((ending, inventory), record) = self.holder.locked(pair, settled, self.request, work).await?;
+        let ((ending, inventory), record) = self.holder.locked(pair.target(), settled, self.request, work).await?;
         if ending != (Ending::Dumped { left_over: false }) && self.focus.is_none() {
             let tidying = tidy::tidy(&pair.standby.home, &record.position, inventory, pair.policy.trash_retention);
             if let Err(fault) = interruptible(self.holder.stop, tidying).await {
@@ -76,7 +78,7 @@ impl Cycle<'_> {
     }
 
     /// What the primary's promotion left unfinished is shown with all else that is unprotected.
-    async fn note_chores(&self, guard: &Guard<Record>) -> Result<()> {
+    async fn note_unfinished(&self, guard: &Guard<Record>) -> Result<()> {
         let pair = self.pair;
         if !pair.has_failed_over()
             || self.request.is_some()
@@ -85,34 +87,34 @@ impl Cycle<'_> {
             return Ok(());
         }
         let Some(record) = pair.primary.home.read_record().await? else { return Ok(()) };
-        let Some(left) = chores::retry(&pair.policy, &pair.primary.home, &record).await? else { return Ok(()) };
+        let Some(left) = unfinished::retry(&pair.policy, &pair.primary.home, &record).await? else { return Ok(()) };
         guard.update(|record| record.position.note_unprotected(&left.objects)).await.map(drop)
     }
 
     async fn work(&self, guard: &Guard<Record>, position: &Position) -> Result<Ending> {
         let (pair, left_over) = (self.pair, position.pending.is_some());
-        let mut setbacks = Setbacks::new();
-        let number = match (position.pending, self.halves) {
+        let mut skips = Skips::new();
+        let number = match (position.pending, self.kind) {
             (Some(number), _) => number,
-            (None, Halves::Load) => return Ok(Ending::NothingToLoad),
+            (None, CycleKind::Load) => return Ok(Ending::NothingToLoad),
             (None, _) => {
                 if self.request.is_none() && self.focus.is_none() {
                     source_mark::keep_in_step(pair).await?;
                 }
-                let draft = Draft::new(pair, guard, position, self.focus).await?;
-                if draft.consent(pair, guard, position, self.approve).await?.is_some() {
+                let dump = UnfinishedDump::new(pair, guard, position, self.focus).await?;
+                if dump.consent(pair, guard, position, self.approve).await?.is_some() {
                     return Ok(Ending::AwaitingApproval);
                 }
-                setbacks = draft.scan.setbacks();
-                draft.finish(guard, None).await?
+                skips = dump.scan.skips();
+                dump.finish(guard, None).await?
             }
         };
-        if self.halves == Halves::Dump {
+        if self.kind == CycleKind::Dump {
             return Ok(Ending::Dumped { left_over });
         }
-        let remainder = halves::load(pair, Some(pair), guard, number, position.inventory).await?;
-        setbacks.extend(remainder.setbacks);
-        Ok(Ending::Loaded { left_over, unsettled: remainder.unsettled, setbacks })
+        let remainder = loading::load(pair.target(), Some(pair), guard, number, position.inventory).await?;
+        skips.extend(remainder.skips);
+        Ok(Ending::Loaded { left_over, unsettled: remainder.unsettled, skips })
     }
 }
 
@@ -121,5 +123,5 @@ pub async fn copy(pair: &Pair, holder: Holder<'_>, share: Share) -> Result<()> {
     // The load that follows gives up a damaged dump.
     let work =
         async |guard: &_, position: &Position| load::copy_share(pair, guard, position, share).await.sound().map(drop);
-    holder.sharing(pair, pair.settled()?, work).await
+    holder.sharing(pair.target(), pair.settled()?, work).await
 }

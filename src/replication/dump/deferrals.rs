@@ -34,13 +34,13 @@ impl Deferral {
 
 /// What a later cycle can be told to look at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Piece {
+pub enum RetryTarget {
     Table(String),
     /// The database and its functions.
     Others,
 }
 
-impl Piece {
+impl RetryTarget {
     pub fn of(object: &InventoryEntry) -> Self {
         if object.class == Class::Table { Self::Table(object.name.clone()) } else { Self::Others }
     }
@@ -53,16 +53,16 @@ impl Piece {
     }
 }
 
-/// Why a cycle did not bring a piece up to date.
+/// Why a cycle did not bring an object up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Setback {
+pub enum SkipReason {
     Lasting,
     Passing,
     /// Only a scan of everything can show where its rows went.
     AwaitsScan,
 }
 
-pub type Setbacks = Vec<(Piece, Setback)>;
+pub type Skips = Vec<(RetryTarget, SkipReason)>;
 
 /// Clones share one set.
 #[derive(Clone, Default)]
@@ -100,9 +100,9 @@ impl Deferrals {
         groups.iter().filter_map(|group| all.get(group)).flatten().cloned().collect()
     }
 
-    pub fn setback(&self, group: Group) -> Option<Setback> {
+    pub fn skip_reason(&self, group: Group) -> Option<SkipReason> {
         let is_passing = self.locked().get(&group)?.iter().any(|deferral| deferral.passing);
-        Some(if is_passing { Setback::Passing } else { Setback::Lasting })
+        Some(if is_passing { SkipReason::Passing } else { SkipReason::Lasting })
     }
 
     pub fn is_unsupported(&self, group: Group) -> bool {

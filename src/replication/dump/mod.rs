@@ -1,6 +1,8 @@
 //! The dump: a numbered directory at the standby that lists what a load must do. It is also the load's journal of intent.
 
 pub mod deferrals;
+pub mod journal;
+pub mod numbers;
 
 use super::definition::Definition;
 use super::inventory::{InventoryEntry, Row, Stamp};

@@ -4,9 +4,9 @@ use super::retries::Retries;
 use crate::api::replication_state::Findings;
 use crate::catalog::events::Hint;
 use crate::catalog::transactions::TxnId;
-use crate::replication::dump::deferrals::{Piece, Setback, Setbacks};
+use crate::replication::dump::deferrals::{RetryTarget, SkipReason, Skips};
+use crate::replication::pair::progress::Lag;
 use crate::replication::policy::scope::Scope;
-use crate::replication::progress::Lag;
 use crate::replication::scan::focus::{Focus, Part};
 use std::collections::{BTreeMap, BTreeSet};
 use tokio::time::Instant;
@@ -121,26 +121,21 @@ impl Inbox {
     /// Ends a cycle on `tried`, which was taken from the events, the retries or a scan. What it gave up counts as lag.
     ///
     /// A lasting trouble that the record names is left to the scans, since the policy is not ready meanwhile.
-    pub fn applied(
-        &mut self,
-        (source, tried): (Source, &Focus),
-        setbacks: Setbacks,
-        named: Option<&Findings>,
-        now: Instant,
-    ) {
+    pub fn applied(&mut self, (source, tried): (Source, &Focus), skips: Skips, named: Option<&Findings>, now: Instant) {
         let since = match source {
             Source::Events => self.applying.take(),
             Source::Retries => self.retries.oldest(),
             Source::Scan => self.scanning.take(),
         };
         let since = since.unwrap_or(self.read);
-        let is_named = |piece: &Piece| named.is_some_and(|all| piece.table().is_none_or(|name| all.may_include(name)));
+        let is_named =
+            |target: &RetryTarget| named.is_some_and(|all| target.table().is_none_or(|name| all.may_include(name)));
         let mut given_up = BTreeSet::new();
-        for (piece, setback) in setbacks {
-            match setback {
-                Setback::AwaitsScan => self.unscanned = Some(self.unscanned.map_or(since, |mark| mark.min(since))),
-                Setback::Lasting if is_named(&piece) => {}
-                Setback::Lasting | Setback::Passing => drop(given_up.insert(piece)),
+        for (target, skip_reason) in skips {
+            match skip_reason {
+                SkipReason::AwaitsScan => self.unscanned = Some(self.unscanned.map_or(since, |mark| mark.min(since))),
+                SkipReason::Lasting if is_named(&target) => {}
+                SkipReason::Lasting | SkipReason::Passing => drop(given_up.insert(target)),
             }
         }
         if source == Source::Retries {
@@ -173,11 +168,11 @@ mod tests {
     use crate::api::replication_state::Finding;
     use std::time::Duration;
 
-    fn end<const N: usize>(inbox: &mut Inbox, source: Source, setbacks: [Setback; N]) {
+    fn end<const N: usize>(inbox: &mut Inbox, source: Source, skips: [SkipReason; N]) {
         let tried = inbox.retries.due(Instant::now());
         let named = Findings { count: 1, objects: vec![Finding { name: "named".into(), reason: String::new() }] };
-        let setbacks = ["t", "named"].map(|name| Piece::Table(name.into())).into_iter().zip(setbacks).collect();
-        inbox.applied((source, &tried), setbacks, Some(&named), Instant::now());
+        let skips = ["t", "named"].map(|name| RetryTarget::Table(name.into())).into_iter().zip(skips).collect();
+        inbox.applied((source, &tried), skips, Some(&named), Instant::now());
     }
 
     /// It has scanned, and read up to event 10.
@@ -211,15 +206,15 @@ mod tests {
 
     #[test]
     fn work_that_is_given_up_counts_as_lag_until_it_is_done() {
-        for setback in [Setback::Passing, Setback::Lasting, Setback::AwaitsScan] {
+        for skip_reason in [SkipReason::Passing, SkipReason::Lasting, SkipReason::AwaitsScan] {
             let (mut inbox, scope, start) = caught_up();
             inbox.receive(Some((vec![Hint::Table("t".into())], 11)), Some(11), &scope);
             inbox.read_at(start + Duration::from_secs(9));
             inbox.take();
-            end(&mut inbox, Source::Events, [setback, Setback::Lasting]);
+            end(&mut inbox, Source::Events, [skip_reason, SkipReason::Lasting]);
             assert_eq!(inbox.lag(), Some(Lag { since: start, event_id: 10 }));
 
-            let awaits_scan = setback == Setback::AwaitsScan;
+            let awaits_scan = skip_reason == SkipReason::AwaitsScan;
             let due: Vec<_> = inbox.retries.due(Instant::now()).tables.into_keys().collect();
             assert_eq!((inbox.wants_scan(), due == ["t"]), (awaits_scan, !awaits_scan));
             inbox.begin_scan();

@@ -5,8 +5,8 @@ mod retries;
 mod scout;
 
 use super::cycle::locking::{Holder, admit};
-use super::cycle::{Cycle, Ending, Halves};
-use super::dump::deferrals::Setbacks;
+use super::cycle::{Cycle, CycleKind, Ending};
+use super::dump::deferrals::Skips;
 use super::pair::Pair;
 use super::scan::focus::Focus;
 use crate::fault::Result;
@@ -96,11 +96,11 @@ impl Run<'_> {
     async fn cycle(&self, focus: Option<&Focus>) -> Result<(Ending, Record)> {
         let Follower { pair, approve, .. } = *self.follower;
         let approve = approve.filter(|_| focus.is_none());
-        Cycle { pair, halves: Halves::Both, approve, holder: self.holder, request: None, focus }.run().await
+        Cycle { pair, kind: CycleKind::Sync, approve, holder: self.holder, request: None, focus }.run().await
     }
 
-    fn applied(&self, tried: (Source, &Focus), setbacks: Setbacks, record: &Record) {
-        self.inbox.borrow_mut().applied(tried, setbacks, record.position.unprotected.as_ref(), Instant::now());
+    fn applied(&self, tried: (Source, &Focus), skips: Skips, record: &Record) {
+        self.inbox.borrow_mut().applied(tried, skips, record.position.unprotected.as_ref(), Instant::now());
         self.show_lag();
     }
 
@@ -111,12 +111,12 @@ impl Run<'_> {
             self.inbox.borrow_mut().begin_scan();
             let record = loop {
                 let (ending, record) = self.cycle(None).await?;
-                let Ending::Loaded { left_over, unsettled, setbacks } = ending else { return Ok(record) };
+                let Ending::Loaded { left_over, unsettled, skips } = ending else { return Ok(record) };
                 failures = if unsettled { failures + 1 } else { 0 };
                 let is_last = !left_over && (!unsettled || failures > MOST_REPEATS);
                 has_been_complete |= is_last;
                 if is_last {
-                    self.applied((Source::Scan, &Focus::default()), setbacks, &record);
+                    self.applied((Source::Scan, &Focus::default()), skips, &record);
                 }
                 (self.follower.loaded)(&record, has_been_complete);
                 if is_last {
@@ -160,15 +160,15 @@ impl Run<'_> {
             if focus.is_empty() {
                 continue;
             }
-            let (unsettled, setbacks);
-            (unsettled, setbacks, record) = match self.cycle(Some(&focus)).await? {
-                (Ending::Loaded { left_over: false, unsettled, setbacks }, record) => (unsettled, setbacks, record),
+            let (unsettled, skips);
+            (unsettled, skips, record) = match self.cycle(Some(&focus)).await? {
+                (Ending::Loaded { left_over: false, unsettled, skips }, record) => (unsettled, skips, record),
                 _ => return Ok(()),
             };
             if source == Source::Scan {
                 failures = if unsettled { failures.saturating_add(1) } else { 0 };
             }
-            self.applied((source, &focus), setbacks, &record);
+            self.applied((source, &focus), skips, &record);
             (self.follower.loaded)(&record, source != Source::Scan || !(1..=MOST_REPEATS).contains(&failures));
         }
     }

@@ -1,7 +1,7 @@
 //! The work that cycles have given up, and when each piece of it is tried again. Pure.
 
 use super::inbox::Mark;
-use crate::replication::dump::deferrals::Piece;
+use crate::replication::dump::deferrals::RetryTarget;
 use crate::replication::scan::focus::{Focus, Part};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -26,14 +26,14 @@ struct Retry {
 }
 
 #[derive(Default)]
-pub struct Retries(BTreeMap<Piece, Retry>);
+pub struct Retries(BTreeMap<RetryTarget, Retry>);
 
 impl Retries {
     /// `tried` is the focus of the cycle that gave the pieces up. One that it does not name is tried as a whole.
-    pub fn add(&mut self, pieces: impl IntoIterator<Item = Piece>, tried: &Focus, since: Mark, now: Instant) {
-        for piece in pieces {
-            let part = piece.table().and_then(|name| tried.tables.get(name)).cloned().unwrap_or_else(Part::whole);
-            let retry = self.0.entry(piece).or_insert(Retry { part: Part::default(), since, failures: 0, due: now });
+    pub fn add(&mut self, targets: impl IntoIterator<Item = RetryTarget>, tried: &Focus, since: Mark, now: Instant) {
+        for target in targets {
+            let part = target.table().and_then(|name| tried.tables.get(name)).cloned().unwrap_or_else(Part::whole);
+            let retry = self.0.entry(target).or_insert(Retry { part: Part::default(), since, failures: 0, due: now });
             retry.part.merge(part);
             retry.failures = retry.failures.saturating_add(1);
             retry.due = now + pause(retry.failures, LONGEST_PAUSE);
@@ -41,15 +41,16 @@ impl Retries {
     }
 
     /// Forgets what a cycle on `due` has done.
-    pub fn clear(&mut self, due: &Focus, given_up: &BTreeSet<Piece>) {
-        let was_tried = |piece: &Piece| piece.table().map_or(due.functions, |name| due.tables.contains_key(name));
-        self.0.retain(|piece, _| !was_tried(piece) || given_up.contains(piece));
+    pub fn clear(&mut self, due: &Focus, given_up: &BTreeSet<RetryTarget>) {
+        let was_tried =
+            |target: &RetryTarget| target.table().map_or(due.functions, |name| due.tables.contains_key(name));
+        self.0.retain(|target, _| !was_tried(target) || given_up.contains(target));
     }
 
     pub fn due(&self, now: Instant) -> Focus {
         let mut focus = Focus::default();
-        for (piece, retry) in self.0.iter().filter(|(_, retry)| retry.due <= now) {
-            match piece.table() {
+        for (target, retry) in self.0.iter().filter(|(_, retry)| retry.due <= now) {
+            match target.table() {
                 Some(name) => focus.add(name, retry.part.clone()),
                 None => focus.functions = true,
             }
@@ -74,7 +75,7 @@ mod tests {
     fn work_is_tried_at_once_then_ever_more_slowly_until_it_is_done() {
         let (now, mut retries, mut tried) = (Instant::now(), Retries::default(), Focus::default());
         tried.add("t", Part::partition("p=1", false));
-        let (t, since) = (BTreeSet::from([Piece::Table("t".into())]), Mark(now, 7));
+        let (t, since) = (BTreeSet::from([RetryTarget::Table("t".into())]), Mark(now, 7));
 
         let mut pauses = Vec::new();
         for later in 0..100 {
@@ -86,7 +87,7 @@ mod tests {
         assert!(retries.due(now).is_empty());
         assert_eq!(retries.due(now + LONGEST_PAUSE).tables, tried.tables);
 
-        retries.add([Piece::Table("shares its files".into()), Piece::Others], &tried, Mark(now, 9), now);
+        retries.add([RetryTarget::Table("shares its files".into()), RetryTarget::Others], &tried, Mark(now, 9), now);
         let due = retries.due(now);
         assert_eq!((due.tables.values().collect::<Vec<_>>(), due.functions), (vec![&Part::whole()], true));
         retries.clear(&due, &BTreeSet::new());

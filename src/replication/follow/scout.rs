@@ -4,13 +4,13 @@
 //! recovery point.
 
 use crate::fault::{Kind, Result};
+use crate::replication::cycle::damage;
 use crate::replication::cycle::locking::admit;
-use crate::replication::cycle::mend;
+use crate::replication::cycle::tidy::tidy;
+use crate::replication::pair::progress::Progress;
 use crate::replication::pair::{Pair, Pairing};
-use crate::replication::progress::Progress;
 use crate::replication::scan::focus::Focus;
 use crate::replication::scan::{Purpose, scan};
-use crate::replication::tidy::tidy;
 use crate::site::DumpNumber;
 use crate::site::record::Position;
 use crate::tasks::spawn_apart;
@@ -35,7 +35,7 @@ async fn scout(pair: &Pair, position: &Position, tidied: Option<DumpNumber>) -> 
         return Err(Kind::RecordConflict.because("a site has lost its record, or has another metastore"));
     }
     let record = admit(own.record.clone(), pair.settled()?, None)?;
-    if !mend::doubts(&own.standby.home, &record.position).await?.is_empty() {
+    if !damage::doubts(&own.standby.home, &record.position).await?.is_empty() {
         return Ok(None);
     }
     match scan(&own, &record.position, Purpose::Scout).await {

@@ -1,9 +1,9 @@
 //! Copies a dump's files: in place where no reader is misled by that, and otherwise to the staging directory.
 
 use super::Load;
-use super::journal::{FileReceipt, SHARED, STARTED, Written};
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::replication::dump::deferrals::Group;
+use crate::replication::dump::journal::{FileReceipt, SHARED, STARTED, Written};
 use crate::replication::dump::{FileAction, FileAmendment, FileChange, FileCopy};
 use crate::replication::pair::Pair;
 use crate::storage::copier::Source;

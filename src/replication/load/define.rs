@@ -1,13 +1,13 @@
 //! Brings the standby's definitions to the wanted ones, and reads back what it stored.
 
 use super::Load;
-use super::journal::Standing;
 use crate::catalog::constraints::{Constraint, ConstraintKind};
 use crate::catalog::objects::{TableKind, field};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::markers::{self, Converter};
 use crate::replication::definition::read::{self, Found};
 use crate::replication::definition::{Definition, Fit, Subject};
+use crate::replication::dump::journal::Standing;
 use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::inventory::{Class, InventoryEntry, Sighting};
 use std::collections::{BTreeMap, BTreeSet};
@@ -126,7 +126,7 @@ impl Load<'_> {
     }
 
     async fn read_back(&self, change: &ObjectChange) -> Result<Found> {
-        let found = read::object(&self.target.standby, change.next.class, &change.next.name).await?;
+        let found = read::object(self.target.standby, change.next.class, &change.next.name).await?;
         found.ok_or_else(|| Kind::Changed.because("it vanished from the standby"))
     }
 
@@ -139,7 +139,7 @@ impl Load<'_> {
             |change: &&ObjectChange| change.action == Action::Create && change.wanted.as_ref().is_some_and(is_bare);
         let new: Vec<_> = self.undeferred().filter(|_| !self.resumed).filter(is_new).collect();
         let (standby, names) =
-            (&self.target.standby, new.iter().map(|change| change.next.name.clone()).collect::<Vec<_>>());
+            (self.target.standby, new.iter().map(|change| change.next.name.clone()).collect::<Vec<_>>());
         let mut tables = standby.catalog.tables(standby.database(), &names).await?;
         Ok(new
             .iter()
@@ -201,7 +201,7 @@ impl Load<'_> {
         let before = self.before(change);
         if change.action == Action::Drop {
             let Some((before, name)) = before.zip(standing.name.as_ref()) else { return Ok(None) };
-            let found = read::object(&self.target.standby, change.next.class, name).await.isolate()?.ok().flatten();
+            let found = read::object(self.target.standby, change.next.class, name).await.isolate()?.ok().flatten();
             return Ok(Some(InventoryEntry {
                 standby: found.map_or(before.standby.clone(), |found| found.sighting()),
                 ..before.clone()
@@ -209,7 +209,7 @@ impl Load<'_> {
         }
         let is_new = standing.name.is_none();
         let name = standing.name.clone().unwrap_or_else(|| change.next.name.clone());
-        let found = read::object(&self.target.standby, change.next.class, &name).await.isolate()?;
+        let found = read::object(self.target.standby, change.next.class, &name).await.isolate()?;
         let found = found.ok().flatten();
         let mut known = match (before, &found) {
             _ if is_new && is_taken => return Ok(None),

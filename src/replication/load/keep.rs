@@ -1,12 +1,12 @@
 //! Saves the definitions that a load will drop or overwrite, and checks that they are as the scan saw them.
 
+use super::trash::Kept;
 use super::{Bins, Load};
 use crate::catalog::BATCH;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::read;
 use crate::replication::dump::{Action, ObjectChange, PartitionChange};
 use crate::replication::inventory::Class;
-use crate::replication::trash::Kept;
 
 impl Load<'_> {
     /// No one has approved the loss of what was done at the standby after the scan.
@@ -18,7 +18,7 @@ impl Load<'_> {
             let handed_over = |change: &ObjectChange| {
                 change.present.is_none() && changing().any(|other| other.present.as_ref() == Some(&change.next.name))
             };
-            let (standby, mut names) = (&self.target.standby, changing().map(name).collect::<Vec<_>>());
+            let (standby, mut names) = (self.target.standby, changing().map(name).collect::<Vec<_>>());
             // Asking for a table that is not there takes a call of its own.
             if class == Class::Table && names.len() > 1 {
                 let present = standby.catalog.table_names(standby.database()).await.essential()?;
@@ -41,7 +41,7 @@ impl Load<'_> {
     }
 
     pub(super) async fn keep_definitions(&self, change: &ObjectChange, bins: &Bins) -> Result<()> {
-        let (standby, class) = (&self.target.standby, change.next.class);
+        let (standby, class) = (self.target.standby, change.next.class);
         let goes = matches!(change.action, Action::Drop | Action::Replace);
         let to_trash = (goes || change.trashes) && change.known.is_some();
         let chosen = [(false, to_trash), (true, change.quarantines)];

@@ -3,11 +3,9 @@
 mod commit;
 mod copy;
 mod define;
-pub(super) mod journal;
 mod keep;
 mod moves;
 mod names;
-pub mod neighbours;
 mod owners;
 mod partitions;
 mod publish;
@@ -16,16 +14,17 @@ mod share;
 mod sharing;
 mod table_locks;
 pub mod torn;
+pub mod trash;
 
 pub use share::{Share, copy_share};
 
 use super::definition::Definition;
 use super::definition::migration;
-use super::dump::deferrals::{Deferral, Deferrals, Group, Piece, Setbacks};
+use super::dump::deferrals::{Deferral, Deferrals, Group, RetryTarget, Skips};
+use super::dump::journal::{JOURNAL, Journal};
 use super::dump::{Batch, DumpDirectory, FileChange, METADATA, Manifest, ObjectChange, PartitionChange};
 use super::inventory::{Inventory, InventoryEntry, ShardStore};
 use super::pair::{Pair, Target};
-use super::trash::{Bin, Mover};
 use crate::api::replication_state::{Changes, Finding};
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::lock::{Guard, Lease};
@@ -34,9 +33,9 @@ use crate::site::read_transaction::with_read_transaction;
 use crate::site::record::Record;
 use crate::storage::Uri;
 use jiff::Timestamp;
-use journal::{JOURNAL, Journal};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use trash::{Bin, Mover};
 
 pub struct Loaded {
     /// When its dump's comparison began, and the primary's event id then. `None` if the dump was given up.
@@ -49,11 +48,11 @@ pub struct Loaded {
     pub unprotected: Vec<Finding>,
     /// Something changed under it, so another cycle may get further at once.
     pub again: bool,
-    pub setbacks: Setbacks,
+    pub skips: Skips,
 }
 
 struct Load<'a> {
-    target: &'a Target,
+    target: Target<'a>,
     /// `None` where the primary is given up.
     source: Option<&'a Pair>,
     lease: Lease,
@@ -87,7 +86,7 @@ impl Bins {
 
 /// The inner error is the standby's refusal of the database. Nothing was written then, and the dump is of no more use.
 pub async fn load(
-    target: &Target,
+    target: Target<'_>,
     source: Option<&Pair>,
     guard: &Guard<Record>,
     number: DumpNumber,
@@ -136,13 +135,13 @@ pub async fn load(
 
 impl<'a> Load<'a> {
     async fn open(
-        target: &'a Target,
+        target: Target<'a>,
         source: Option<&'a Pair>,
         guard: &Guard<Record>,
         number: DumpNumber,
         inventory: Option<DumpNumber>,
     ) -> Result<(Self, Option<Journal>)> {
-        let (standby, directory) = (&target.standby, DumpDirectory::new(&target.standby.home, number));
+        let (standby, directory) = (target.standby, DumpDirectory::new(&target.standby.home, number));
         let manifest: Manifest = directory.open(METADATA).await?;
         let is_quiet = manifest.objects.is_empty();
         let (inventory, journal): (_, Option<Journal>) = match is_quiet {
@@ -206,7 +205,8 @@ impl<'a> Load<'a> {
         let mut changes = Changes::default();
         self.undeferred().for_each(|change| changes += change.changes);
         changes.files_removed = changes.files_removed.saturating_sub(self.spared.get());
-        let setback = |change: &ObjectChange| Some((Piece::of(&change.next), self.deferrals.setback(change.group)?));
+        let skip_reason =
+            |change: &ObjectChange| Some((RetryTarget::of(&change.next), self.deferrals.skip_reason(change.group)?));
         Loaded {
             as_of: Some((manifest.started, manifest.event_id)),
             is_partial: manifest.is_partial,
@@ -214,7 +214,7 @@ impl<'a> Load<'a> {
             changes,
             unprotected: reasons.into_iter().map(|(name, reason)| Finding { name, reason }).collect(),
             again: self.deferrals.any_passing(),
-            setbacks: manifest.objects.iter().filter_map(setback).collect(),
+            skips: manifest.objects.iter().filter_map(skip_reason).collect(),
         }
     }
 

@@ -1,12 +1,12 @@
 //! Drops and renames at the standby, in such a way that its metastore never moves or deletes a file.
 
 use super::Load;
-use super::journal::Standing;
 use crate::catalog::BATCH;
 use crate::catalog::objects::{Object, Stored, Table, TableKind, field};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::Definition;
 use crate::replication::definition::markers::TRANSLATED;
+use crate::replication::dump::journal::Standing;
 use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::inventory::Class;
 use crate::storage::Uri;
@@ -66,7 +66,7 @@ impl Load<'_> {
     }
 
     async fn drop_table(&self, change: &ObjectChange, name: &str) -> Result<()> {
-        let standby = &self.target.standby;
+        let standby = self.target.standby;
         let (catalog, database) = (&standby.catalog, standby.database());
         let Some(mut table) = catalog.table(database, name).await? else { return Ok(()) };
         // In batches, since one call for all of them could outlast its timeout.

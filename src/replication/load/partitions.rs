@@ -1,10 +1,10 @@
 //! Applies a table's batches of partitions, and turns their receipts into inventory shards.
 
 use super::Load;
-use super::journal::PartitionReceipt;
 use crate::catalog::objects::Table;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::{Definition, Fit, read};
+use crate::replication::dump::journal::PartitionReceipt;
 use crate::replication::dump::{ObjectChange, PartitionChange};
 use crate::replication::inventory::{Rewrite, Row, Shard};
 use std::collections::BTreeMap;
@@ -88,7 +88,7 @@ impl Load<'_> {
             _ => None,
         };
         let (names, columns): (Vec<_>, _) = (changes.iter().filter_map(put).collect(), read::analysed_columns(table));
-        let stored = read::partitions(&self.target.standby, &change.next.name, &columns, &names)
+        let stored = read::partitions(self.target.standby, &change.next.name, &columns, &names)
             .await
             .isolate()?
             .unwrap_or_default();
@@ -104,7 +104,7 @@ impl Load<'_> {
         columns: &[String],
         wanted: &BTreeMap<String, &Definition>,
     ) -> Result<BTreeMap<String, Definition>> {
-        let standby = &self.target.standby;
+        let standby = self.target.standby;
         let (catalog, database) = (&standby.catalog, standby.database());
         let mut stored = read::partitions(standby, table, columns, &wanted.keys().cloned().collect::<Vec<_>>()).await?;
         let (mut names, mut again) = (Vec::new(), Vec::new());

@@ -1,10 +1,10 @@
 //! Swaps staged files in, and moves those that go to the trash or to quarantine.
 
 use super::copy::original;
-use super::journal::{FileReceipt, Written};
 use super::owners::directories;
 use super::{Bins, Load};
 use crate::fault::{Kind, Outcomes, Result};
+use crate::replication::dump::journal::{FileReceipt, Written};
 use crate::replication::dump::{FileAction, FileChange, FileCopy, IN_ORDER, Present};
 use crate::storage::copier::{Copier, Source};
 use crate::storage::likeness::Likeness;

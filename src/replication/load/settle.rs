@@ -1,10 +1,10 @@
 //! Removes the files that nothing reaches any more, and writes the new inventory.
 
-use super::journal::{FileReceipt, Journal, Standing, Written};
 use super::sharing::Sparing;
 use super::{Bins, Load};
 use crate::fault::Result;
 use crate::formats::transactional::Directory;
+use crate::replication::dump::journal::{FileReceipt, Journal, Standing, Written};
 use crate::replication::dump::{Batch, DumpDirectory, FileAction, FileChange, ObjectChange};
 use crate::replication::inventory::{Inventory, Rewrite, Row, Stamp};
 use crate::tasks::ahead;

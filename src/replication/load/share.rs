@@ -1,10 +1,10 @@
 //! One of several workers' shares of a dump's files. The load that follows copies whatever they leave, and commits.
 
 use super::Load;
-use super::journal::{SHARED, STARTED};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::dump::Weight;
+use crate::replication::dump::journal::{SHARED, STARTED};
 use crate::replication::pair::Pair;
 use crate::site::record::{Position, Record};
 use serde::{Deserialize, Serialize};
@@ -40,7 +40,9 @@ impl Share {
 
 pub async fn copy_share(pair: &Pair, guard: &Guard<Record>, position: &Position, share: Share) -> Result<()> {
     let Some(number) = position.pending else { return Ok(()) };
-    let (load, None) = Load::open(pair, Some(pair), guard, number, position.inventory).await? else { return Ok(()) };
+    let (load, None) = Load::open(pair.target(), Some(pair), guard, number, position.inventory).await? else {
+        return Ok(());
+    };
     // Another worker may have just created it. A refusal is for the load to report.
     if load.create_database().await.isolate()?.is_err() && load.create_database().await.isolate()?.is_err() {
         return Ok(());

@@ -4,12 +4,11 @@
 //! one of two that run at once sees the other.
 
 use super::Load;
-use super::neighbours;
-use super::neighbours::Places;
 use crate::fault::{Kind, Result};
 use crate::replication::dump::deferrals::Deferral;
 use crate::replication::dump::{FileAction, FileChange, ObjectChange};
 use crate::replication::inventory::InventoryEntry;
+use crate::replication::neighbours::{self, Places};
 use crate::site::locations::{Locations, enclosing};
 use crate::storage::Uri;
 use crate::tasks::each;
@@ -96,7 +95,7 @@ impl Load<'_> {
         };
         let trees = || self.undeferred().filter(adopts).flat_map(|change| &change.next.trees);
         let new: BTreeMap<_, _> = trees().filter(|tree| !known.contains(tree)).map(|t| (t.key.clone(), t)).collect();
-        let (standby, mut samples) = (&self.target.standby, Vec::new());
+        let (standby, mut samples) = (self.target.standby, Vec::new());
         let locations = Locations::new(self.target.policy.peer(standby.name()), &standby.home.config, true, trees());
         for batch in (0..self.manifest.file_batches).filter(|_| !new.is_empty()) {
             // A policy lets go of a whole tree at once, so one file tells for its neighbours.

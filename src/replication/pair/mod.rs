@@ -1,11 +1,11 @@
 //! The two sites of a policy, connected and in their roles.
 
-pub mod chores;
-pub mod roles;
+pub mod lost_record;
+pub mod progress;
 pub mod source_mark;
+pub mod unfinished;
 
 use super::policy::Policy;
-use super::progress::Progress;
 use crate::api::replication_state::Approval;
 use crate::fault::{Fault, Kind, Outcomes, Result, invalid};
 use crate::site::SiteOpener;
@@ -14,32 +14,28 @@ use crate::site::record::Record;
 use crate::site::{Home, Site};
 use crate::storage::copier::Copier;
 use crate::tasks::unique_id;
+use progress::Progress;
 use std::sync::Arc;
 
 /// Four writes pair two sites; the rest allows for another cluster doing the same.
 const PAIRING_STEPS: usize = 12;
 
 /// The standby's side of a pair, which is all that a forced failover has.
-pub struct Target {
-    pub policy: Policy,
-    pub standby: Site,
-    pub progress: Progress,
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub policy: &'a Policy,
+    pub standby: &'a Site,
+    pub progress: &'a Progress,
 }
 
 pub struct Pair {
-    target: Target,
+    pub policy: Policy,
     pub primary: Site,
+    pub standby: Site,
+    pub progress: Progress,
     /// The standby's, as it was when the roles were settled. `None` before pairing.
     pub record: Option<Record>,
     pub copier: Copier,
-}
-
-impl std::ops::Deref for Pair {
-    type Target = Target;
-
-    fn deref(&self) -> &Target {
-        &self.target
-    }
 }
 
 pub enum Pairing<'a> {
@@ -87,14 +83,13 @@ impl Pair {
         let (primary, standby) = if primary == 0 { (first, second) } else { (second, first) };
         let copier = Copier::new(policy.bytes_per_second);
         Ok((
-            Arc::new(Self {
-                target: Target { policy: policy.clone(), standby, progress: progress.clone() },
-                primary,
-                record,
-                copier,
-            }),
+            Arc::new(Self { policy: policy.clone(), standby, progress: progress.clone(), primary, record, copier }),
             approval,
         ))
+    }
+
+    pub fn target(&self) -> Target<'_> {
+        Target { policy: &self.policy, standby: &self.standby, progress: &self.progress }
     }
 
     pub fn settled(&self) -> Result<&Record> {
@@ -151,7 +146,7 @@ async fn settle(
         let standing = |approval| Ok((primary, observed[1 - primary].record.clone(), approval));
         let Next::Write { site, record, needs } = next else { return standing(None) };
         if observed[1 - primary].record.is_none() {
-            roles::check_never_promoted(&sites[1 - primary]).await?;
+            lost_record::check_never_promoted(&sites[1 - primary]).await?;
         }
         if observed.iter().all(|site| site.record.is_none()) {
             check_unpaired(policy, &sites[primary], &sites[1 - primary]).await?;

@@ -24,8 +24,8 @@ use crate::replication::dump::{
     Action, Batch, DumpDirectory, FileAction, FileAmendment, FileChange, FileCopy, IN_PLACE, Present, Weight,
 };
 use crate::replication::inventory::{Join, Live, Lookup, Row, Shard, Totals};
-use crate::replication::load::neighbours;
-use crate::replication::load::neighbours::Places;
+use crate::replication::neighbours;
+use crate::replication::neighbours::Places;
 use crate::site::locations::enclosing;
 use crate::storage::copier::Source;
 use crate::storage::{Existing, FileMeta, Uri};
@@ -277,7 +277,7 @@ impl<'a> Walk<'a> {
         let is_left = case.step == Step::Remove && self.trees.readers(&case.key).next().is_none();
         let Some(file) = case.at_standby().filter(|file| is_left && file.foreign) else { return Ok(false) };
         if self.neighbours.is_none() {
-            self.neighbours = Some(neighbours::reached(self.context.pair).await?);
+            self.neighbours = Some(neighbours::reached(self.context.pair.target()).await?);
         }
         Ok(self.neighbours.as_ref().is_some_and(|places| places.has(&file.uri)))
     }

@@ -8,7 +8,7 @@ use super::narrowing;
 use crate::api::plan::{Plan, PlannedTable};
 use crate::api::replication_state::{Changes, Finding};
 use crate::digest::{Canonical, digest};
-use crate::replication::dump::deferrals::{Deferrals, Group, Piece, Setback, Setbacks};
+use crate::replication::dump::deferrals::{Deferrals, Group, RetryTarget, SkipReason, Skips};
 use crate::replication::dump::{Action, Manifest, ObjectChange};
 use crate::replication::inventory::{Class, InventoryEntry};
 use jiff::Timestamp;
@@ -73,14 +73,14 @@ impl Scan {
         })
     }
 
-    pub fn setbacks(&self) -> Setbacks {
+    pub fn skips(&self) -> Skips {
         let waiting: BTreeSet<_> =
             self.items.iter().filter(|item| item.awaits_scan).map(|item| item.change.group).collect();
-        let setback = |item: &Item| match self.deferrals.setback(item.change.group) {
-            _ if waiting.contains(&item.change.group) => Some(Setback::AwaitsScan),
-            held => held.or(item.shortfall.as_ref().map(|_| Setback::Lasting)),
+        let skip_reason = |item: &Item| match self.deferrals.skip_reason(item.change.group) {
+            _ if waiting.contains(&item.change.group) => Some(SkipReason::AwaitsScan),
+            held => held.or(item.shortfall.as_ref().map(|_| SkipReason::Lasting)),
         };
-        self.items.iter().filter_map(|item| Some((Piece::of(&item.change.next), setback(item)?))).collect()
+        self.items.iter().filter_map(|item| Some((RetryTarget::of(&item.change.next), skip_reason(item)?))).collect()
     }
 
     /// The objects that a load would touch.

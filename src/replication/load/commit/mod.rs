@@ -2,15 +2,15 @@
 
 mod tears;
 
-use super::journal::{JOURNAL, Journal, Stage, Standing};
+use super::trash::Bin;
 use super::{Bins, Load};
 use crate::catalog::CONNECTIONS;
 use crate::clock;
 use crate::fault::Result;
 use crate::formats::{self, PublishedLast};
+use crate::replication::dump::journal::{JOURNAL, Journal, Stage, Standing};
 use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::inventory::{Class, Inventory};
-use crate::replication::trash::Bin;
 use crate::tasks::each;
 use std::collections::BTreeSet;
 

@@ -1,6 +1,6 @@
 //! What the standby's other databases reach. Policies know nothing of each other, but their tables can share files.
 
-use super::journal::JOURNAL;
+use super::dump::journal::JOURNAL;
 use crate::catalog::objects::Object;
 use crate::catalog::{BATCH, CONNECTIONS};
 use crate::fault::{Outcomes, Result};
@@ -32,7 +32,7 @@ impl Places {
 }
 
 /// All that the other databases' tables and functions reach, or will once their pending dumps are loaded.
-pub async fn reached(target: &Target) -> Result<Places> {
+pub async fn reached(target: Target<'_>) -> Result<Places> {
     survey(target, async |neighbour| {
         let mut places = Vec::new();
         let is_told = match neighbour.record.as_ref().filter(|record| record.role == Role::Standby) {
@@ -51,12 +51,12 @@ pub async fn reached(target: &Target) -> Result<Places> {
 }
 
 /// Where another policy's load may be removing files now, having looked at its neighbours already.
-pub async fn being_cleared(target: &Target) -> Result<Places> {
+pub async fn being_cleared(target: Target<'_>) -> Result<Places> {
     survey(target, async |neighbour| Ok(neighbour.being_cleared().await.unwrap_or_default())).await
 }
 
-async fn survey(target: &Target, ask: impl AsyncFn(&Neighbour) -> Result<Vec<Uri>>) -> Result<Places> {
-    let (standby, mut places) = (&target.standby, Places::default());
+async fn survey(target: Target<'_>, ask: impl AsyncFn(&Neighbour) -> Result<Vec<Uri>>) -> Result<Places> {
+    let (standby, mut places) = (target.standby, Places::default());
     let mut names = standby.catalog.database_names().await.essential()?;
     names.retain(|name| name != standby.database());
     let answers = each(CONNECTIONS, names, async |name| {
@@ -74,7 +74,7 @@ async fn survey(target: &Target, ask: impl AsyncFn(&Neighbour) -> Result<Vec<Uri
 
 /// Another database at the standby. It has a record if its policy has the same `replicationDir`.
 struct Neighbour<'a> {
-    target: &'a Target,
+    target: Target<'a>,
     home: Home,
     record: Option<Record>,
 }

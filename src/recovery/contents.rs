@@ -1,8 +1,8 @@
 //! Finds, in an entry, the files that were removed from a place at its site.
 
-use super::{Bin, FILES};
 use crate::fault::Result;
 use crate::formats::directory::side_file;
+use crate::replication::load::trash::{Bin, FILES};
 use crate::site::locations::contains;
 use crate::site::{EXTERNAL, SiteConfig, WAREHOUSE};
 use crate::storage::{FileMeta, Uri};

@@ -2,7 +2,7 @@
 
 use super::contents::Contents;
 use super::entries::bins;
-use super::{Bin, Kept, Mover, wholeness};
+use super::wholeness;
 use crate::catalog::BATCH;
 use crate::catalog::objects::field::{database, partition};
 use crate::catalog::objects::{Database, Object, PLACEHOLDER, Partition, Stored, Table, TableKind};
@@ -14,6 +14,7 @@ use crate::replication::definition::{
     Definition, Subject, markers, materialized, read, relocate, relocate_resources, relocate_table,
 };
 use crate::replication::inventory::Class;
+use crate::replication::load::trash::{Bin, Kept, Mover};
 use crate::site::locations::Shape;
 use crate::site::{EXTERNAL, Site, WAREHOUSE};
 use crate::storage::mirror::{Mirror, Mirrored};

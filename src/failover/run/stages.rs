@@ -1,22 +1,22 @@
 //! The work of each stage before the commit. Each ends in one write at the target.
 
 use super::drain::{Attempt, Drain};
-use super::ops::Op;
-use super::repairs::remove_markers;
-use super::run::{Pause, Run};
-use crate::api::Time;
+use super::{Pause, Run};
 use crate::api::failover::Hook;
-use crate::api::failover_state::{FailoverState, Loss};
+use crate::api::failover_state::FailoverState;
 use crate::api::replication_state::Findings;
 use crate::catalog::transactions::TxnId;
+use crate::failover::promotion;
+use crate::failover::protocol::ops::Op;
+use crate::failover::repairs::remove_markers;
+use crate::failover::state::loss;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::lock::Guard;
-use crate::replication::cycle::{Cycle, Ending, Halves};
-use crate::replication::cycle::{halves, mend};
+use crate::replication::cycle::{Cycle, CycleKind, Ending};
+use crate::replication::cycle::{damage, loading};
 use crate::replication::pair::Target;
 use crate::replication::pair::source_mark;
 use crate::replication::scan::{Purpose, scan};
-use crate::replication::unfinished;
 use crate::site::claim::{End, Stage};
 use crate::site::record::{Position, Record};
 use futures::FutureExt;
@@ -27,11 +27,6 @@ use tokio::time::{Instant, sleep};
 const DRAINS: u32 = 4;
 const LOCK_POLL: Duration = Duration::from_millis(250);
 const NAMES_SHOWN: usize = 5;
-
-pub fn loss(position: &Position) -> Loss {
-    let Position { complete_as_of, last_event_id, unprotected, .. } = position.clone();
-    Loss { complete_as_of: complete_as_of.map(Time), last_event_id, unprotected }
-}
 
 impl Run<'_> {
     /// Waits for a cycle to end, or a dead holder's lock to expire.
@@ -49,7 +44,7 @@ impl Run<'_> {
 
     async fn locked<T>(
         &self,
-        target: &Target,
+        target: Target<'_>,
         record: &Record,
         work: impl AsyncFn(&Guard<Record>, &Position) -> Result<T>,
     ) -> Result<(T, Record)> {
@@ -70,11 +65,11 @@ impl Run<'_> {
         self.write(&op, step, |details| details.cause = Some(cause.clone())).await.map(|()| None)
     }
 
-    pub(super) async fn catch_up(&self) -> Result<Option<Pause>> {
+    pub(super) async fn catch_up(&mut self) -> Result<Option<Pause>> {
         let (approve, request) = (self.request.approve.as_deref(), Some(self.name()));
         let cycle = Cycle {
-            pair: self.pair().await?,
-            halves: Halves::Both,
+            pair: &*self.pair().await?,
+            kind: CycleKind::Sync,
             approve,
             holder: self.holder,
             request,
@@ -91,8 +86,9 @@ impl Run<'_> {
         }
     }
 
-    pub(super) async fn silence(&self) -> Result<Option<Pause>> {
-        self.or_stop(source_mark::set_fence(&self.pair().await?.primary, true)).await?;
+    pub(super) async fn silence(&mut self) -> Result<Option<Pause>> {
+        let pair = self.pair().await?;
+        self.or_stop(source_mark::set_fence(&pair.primary, true)).await?;
         match self.hook_result(Hook::Fence) {
             None if self.request.intent.hooks.contains(&Hook::Fence) => Ok(Some(Pause::Hook(Hook::Fence))),
             Some(Err(problem)) => self.fail("Fence", format!("the fence hook failed: {problem}")).await,
@@ -100,11 +96,11 @@ impl Run<'_> {
         }
     }
 
-    pub(super) async fn drain(&self, record: &Record) -> Result<Option<Pause>> {
-        let (pair, request) = (self.pair().await?, self.request);
+    pub(super) async fn drain(&mut self, record: &Record) -> Result<Option<Pause>> {
+        let (pair, request) = (&*self.pair().await?, self.request);
         let Some(claim) = &record.claim else { return Ok(None) };
         let attempt = async |guard: &Guard<Record>, position: &Position| {
-            let (position, _) = &mend::inventory(&pair.standby.home, guard, position).await?;
+            let (position, _) = &damage::rebuild_inventory(&pair.standby.home, guard, position).await?;
             // A marker stands only in the dump that ends at the cut, which may be the pending one.
             if position.pending.is_none() {
                 remove_markers(&pair.standby.home, claim.after_dump, position.dumps).await?;
@@ -112,9 +108,9 @@ impl Run<'_> {
             let aborted = claim.details.aborted_transactions.iter().copied().map(TxnId).collect();
             Drain { pair, request, guard, aborted }.attempt(position).await
         };
-        let (attempt, record) = self.locked(pair, record, attempt).await?;
+        let (attempt, record) = self.locked(pair.target(), record, attempt).await?;
         let unprotected = record.position.unprotected.as_ref();
-        let is_last = self.drains.get() + 1 >= DRAINS;
+        let is_last = self.failed_drains + 1 >= DRAINS;
         let trouble = match attempt {
             Attempt::Resumed => return Ok(None),
             Attempt::AwaitingApproval(approval) => return Ok(Some(Pause::Approval(approval))),
@@ -137,17 +133,18 @@ impl Run<'_> {
                     .await;
             }
         };
-        self.drains.set(self.drains.get() + 1);
+        self.failed_drains += 1;
         if is_last { self.fail("Drain", trouble).await } else { Ok(None) }
     }
 
     pub(super) async fn settle(&self, record: &Record) -> Result<Option<Pause>> {
-        let target = &self.target().await?;
+        let standby = self.standby().await?;
+        let target = self.target(&standby);
         self.revoke(record).await?;
         let finish = async |guard: &Guard<Record>, position: &Position| {
-            let (position, doubts) = mend::inventory(&target.standby.home, guard, position).await?;
+            let (position, doubts) = damage::rebuild_inventory(&target.standby.home, guard, position).await?;
             let Some(number) = position.pending else { return Ok(()) };
-            halves::load(target, None, guard, number, position.inventory).await?;
+            loading::load(target, None, guard, number, position.inventory).await?;
             // The load reports afresh, though it has compared nothing.
             guard.update(|record| record.position.note_unprotected(&doubts)).await.map(drop)
         };
@@ -174,15 +171,18 @@ impl Run<'_> {
         revoked.await.map(drop)
     }
 
-    pub(super) async fn check(&self, record: &Record, ready: Stage) -> Result<Option<Pause>> {
+    pub(super) async fn check(&mut self, record: &Record, ready: Stage) -> Result<Option<Pause>> {
         let Stage::Ready { cut } = &ready else { return Ok(None) };
-        let alone;
-        let (target, pair): (&Target, _) = match cut {
-            Some(_) => self.pair().await.map(|pair| (&**pair, Some(pair)))?,
+        let (both, alone);
+        let (target, pair) = match cut {
+            Some(_) => {
+                both = self.pair().await?;
+                (both.target(), Some(&*both))
+            }
             None => {
                 self.revoke(record).await?;
-                alone = self.target().await?;
-                (&alone, None)
+                alone = self.standby().await?;
+                (self.target(&alone), None)
             }
         };
         let moved = async |guard: &Guard<Record>, position: &Position| {
@@ -190,7 +190,7 @@ impl Run<'_> {
                 return Ok(Some(Vec::new()));
             }
             // The stage before sets damaged bookkeeping aside.
-            if unfinished::resolve(target, guard, position).await.sound()?.is_err() {
+            if promotion::prepare(target, guard, position).await.sound()?.is_err() {
                 return Ok(Some(Vec::new()));
             }
             // The last look at the primary comes as late as it can.
@@ -206,8 +206,8 @@ impl Run<'_> {
             let commit = Op::Commit { name: self.name().to_owned(), from: ready };
             return self.write(&commit, "Check", note).await.map(|()| None);
         };
-        self.drains.set(self.drains.get() + 1);
-        if self.drains.get() >= DRAINS {
+        self.failed_drains += 1;
+        if self.failed_drains >= DRAINS {
             return self.fail("Check", restless(&names)).await;
         }
         let back = if cut.is_some() { Stage::Fenced } else { Stage::Claimed };

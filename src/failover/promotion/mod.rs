@@ -1,18 +1,31 @@
-//! The work at a new primary after the commit. Also what a dry run tries of it.
+//! The work at the site that is promoted, just before the commit and after it.
 
-use super::ops::Op;
-use super::repairs::write;
-use crate::api::replication_state::{Finding, Findings};
+mod audit;
+mod rehearsal;
+mod torn;
+mod unpublished;
+
+pub use rehearsal::{rehearse_forced, rehearse_target};
+
+use super::protocol::ops::Op;
+use super::records::write;
 use crate::fault::{Kind, Result};
-use crate::replication::audit::audit;
-use crate::replication::cycle::halves::{findings, joined};
-use crate::replication::cycle::mend;
-use crate::replication::pair::{chores, roles, source_mark};
+use crate::lock::Guard;
+use crate::replication::pair::{Target, unfinished};
 use crate::replication::policy::Policy;
 use crate::site::claim::End;
-use crate::site::record::{Record, Role};
+use crate::site::findings::{findings, joined};
+use crate::site::record::{Position, Record};
 use crate::site::{DumpNumber, Site};
+use audit::audit;
 
+/// Makes each table whose load never finished whole and safe to write. It comes before the commit.
+pub async fn prepare(target: Target<'_>, guard: &Guard<Record>, position: &Position) -> Result<()> {
+    let position = torn::put_back(target, guard, position).await?;
+    unpublished::resolve(target, guard, &position).await
+}
+
+/// Audits the new primary if the request may have lost data, and clears its marks. It comes after the commit.
 pub async fn promote(policy: &Policy, site: &Site, record: &Record) -> Result<()> {
     let request = record.history.iter().find(|past| past.end == End::Committed && past.epoch == record.epoch);
     // A request that loses nothing has just compared the two sites. The audit comes before the compactor is let in.
@@ -22,7 +35,7 @@ pub async fn promote(policy: &Policy, site: &Site, record: &Record) -> Result<()
         Some(_) => findings(audit(policy, site, record.position.inventory, Some(corrected)).await?),
         None => None,
     };
-    let left = chores::attempt(policy, site, record).await?;
+    let left = unfinished::attempt(policy, site, record).await?;
     let note = |record: &mut Record| {
         record.unfinished.clone_from(&left);
         if let Some(past) = lossy.filter(|_| lost.is_some()) {
@@ -35,30 +48,6 @@ pub async fn promote(policy: &Policy, site: &Site, record: &Record) -> Result<()
         }
     };
     write(&site.home, &Op::Promoted { epoch: record.epoch }, note).await.map(drop)
-}
-
-/// For a dry run: what a forced request would find, besides what the record says. It changes nothing.
-pub async fn rehearse_forced(policy: &Policy, site: &Site, record: &Record) -> Result<Option<Findings>> {
-    check_metastore(site, record)?;
-    site.home.check_conditional_writes().await?;
-    // A fenced primary that is forced has nothing to catch up on.
-    if record.role == Role::Primary {
-        return Ok(findings(rehearse_target(site).await?));
-    }
-    let (position, publishing) = (&record.position, mend::half_published(&site.home, &record.position).await?);
-    let mut lost = audit(policy, site, position.inventory, None).await?;
-    lost.retain(|finding| !publishing.contains(&finding.name));
-    let others = joined(findings(mend::doubts(&site.home, position).await?), findings(rehearse_target(site).await?));
-    Ok(joined(others, findings(lost)))
-}
-
-/// For a dry run: what the promotion would leave unfinished.
-pub async fn rehearse_target(site: &Site) -> Result<Vec<Finding>> {
-    Ok(source_mark::try_altering(site)
-        .await?
-        .map(|fault| roles::still_marked(roles::database_label(&site.home), &fault))
-        .into_iter()
-        .collect())
 }
 
 pub fn check_metastore(site: &Site, record: &Record) -> Result<()> {

@@ -1,10 +1,14 @@
 //! Decides a failover's next move from the site records. Pure.
 
-use super::ops::{Intent, Op};
+#[cfg(test)]
+mod explore;
+pub mod ops;
+
 use crate::api::failover::Hook;
 use crate::fault::{Fault, Kind};
 use crate::site::claim::{Claim, End, Past, Stage};
 use crate::site::record::{Record, Role};
+use ops::{Intent, Op};
 
 /// Work that any process may do, to finish what a request has decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

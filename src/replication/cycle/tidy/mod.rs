@@ -4,9 +4,9 @@
 
 mod rules;
 
-use super::inventory::Inventory;
-use super::trash::RENEWED;
 use crate::fault::{Outcomes, Result};
+use crate::replication::inventory::Inventory;
+use crate::replication::load::trash::RENEWED;
 use crate::site::record::Position;
 use crate::site::{DumpNumber, Home};
 use crate::storage::{Entry, Uri};

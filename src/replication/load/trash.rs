@@ -1,26 +1,20 @@
 //! What a load removes or overwrites: Requeen's own copies go to the trash, and other people's work to quarantine.
 
-mod contents;
-mod entries;
-mod restore;
-mod wholeness;
-
-pub use entries::list;
-pub use restore::restore;
-
-use super::definition::Definition;
-use super::inventory::Class;
 use crate::fault::{Outcomes, Result};
+use crate::replication::definition::Definition;
+use crate::replication::inventory::Class;
 use crate::site::{DumpNumber, Home};
 use crate::storage::copier::{Copier, Source};
 use crate::storage::format::Format;
-use crate::storage::{Existing, FileMeta, Storage, Uri};
+use crate::storage::{Entry, Existing, FileMeta, Storage, Uri};
+use futures::TryStreamExt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 pub const TIME: &str = "%Y%m%dT%H%M%SZ";
 pub const RENEWED: &str = "_renewed";
-const FILES: &str = "files";
+pub const FILES: &str = "files";
 const DEFINITIONS: &str = "definitions";
 
 /// An object, or some of a table's partitions, as the standby had them.
@@ -39,8 +33,8 @@ impl Format for Kept {
 
 /// One load's entry in the trash or in quarantine.
 pub struct Bin {
-    storage: Storage,
-    uri: Uri,
+    pub storage: Storage,
+    pub uri: Uri,
 }
 
 impl Bin {
@@ -65,6 +59,23 @@ impl Bin {
     pub async fn keep(&self, object: usize, part: Option<u32>, kept: &Kept) -> Result<()> {
         let name = part.map_or(format!("{object:08}"), |part| format!("{object:08}-{part:08}"));
         self.storage.save(&self.uri.join(DEFINITIONS).join(name), kept).await
+    }
+
+    /// Each object's name in the bin, with the names of its batches of partitions.
+    pub async fn objects(&self) -> Result<BTreeMap<String, Vec<String>>> {
+        let entries: Vec<Entry> = self.storage.list(&self.uri.join(DEFINITIONS)).try_collect().await?;
+        let mut objects = BTreeMap::<String, Vec<String>>::new();
+        for Entry { path, .. } in entries.into_iter().filter(|entry| !entry.is_directory()) {
+            match path.split_once('-') {
+                Some((object, _)) => objects.get_mut(object).into_iter().for_each(|parts| parts.push(path.clone())),
+                None => drop(objects.insert(path, Vec::new())),
+            }
+        }
+        Ok(objects)
+    }
+
+    pub async fn open(&self, name: &str) -> Result<Kept> {
+        self.storage.open(&self.uri.join(DEFINITIONS).join(name)).await
     }
 }
 

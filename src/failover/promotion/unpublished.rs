@@ -1,15 +1,15 @@
-//! Makes the tables whose load never finished safe to write, before their site is promoted.
+//! Deals with the files that a load copied and never published, before their site is promoted.
 
-use super::cycle::halves::next_number;
-use super::inventory::{Inventory, InventoryEntry, Rewrite, Row, Shard, ShardStore};
-use super::load::torn;
-use super::pair::Target;
-use super::trash::{Bin, Mover};
 use crate::api::replication_state::Finding;
 use crate::clock;
+use crate::failover::promotion::torn;
 use crate::fault::{Outcomes, Result};
 use crate::formats::transactional::Directory;
 use crate::lock::Guard;
+use crate::replication::dump::numbers::reserve_number;
+use crate::replication::inventory::{Inventory, InventoryEntry, Rewrite, Row, Shard, ShardStore};
+use crate::replication::load::trash::{Bin, Mover};
+use crate::replication::pair::Target;
 use crate::site::locations::{Locations, enclosing};
 use crate::site::record::{DueWriteIds, Position, Record, Unfinished};
 use crate::tasks::each;
@@ -19,16 +19,14 @@ use std::collections::BTreeMap;
 type Tables<'a> = BTreeMap<String, &'a InventoryEntry>;
 
 /// Shows what has replaced a table's old files, and moves the other copies to the trash. Half a base would hide rows.
-pub async fn resolve(target: &Target, guard: &Guard<Record>, position: &Position) -> Result<()> {
-    let standby = &target.standby;
-    let position = &torn::put_back(target, guard, position).await?;
+pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Position) -> Result<()> {
+    let standby = target.standby;
     let mut inventory = Inventory::open(&standby.home, position.inventory).await?;
     let unsettled: Vec<_> = inventory.files.iter().filter(|shard| shard.digests.is_none()).collect();
     if unsettled.is_empty() {
         return Ok(());
     }
-    let number = next_number(&standby.home, position).await?;
-    guard.update(|record| record.position.dumps = number).await?;
+    let number = reserve_number(&standby.home, guard, position).await?;
     let primary = target.policy.peer(standby.name());
     let locations =
         Locations::new(primary, &standby.home.config, true, inventory.objects.iter().flat_map(|known| &known.trees));

@@ -1,12 +1,18 @@
 //! What a new primary's metastore has to take before the promotion is whole. A refusal is kept, and tried again.
+//!
+//! The promotion makes the first attempt, and each cycle after it another.
 
-use super::roles;
 use crate::api::replication_state::{Finding, Findings};
-use crate::fault::{Kind, Outcomes, Result};
-use crate::replication::cycle::halves::findings;
+use crate::catalog::CONNECTIONS;
+use crate::fault::{Fault, Kind, Outcomes, Result};
+use crate::replication::definition::{Definition, Subject, markers};
+use crate::replication::inventory::Class;
 use crate::replication::policy::Policy;
+use crate::replication::policy::scope::Scope;
+use crate::site::findings::findings;
 use crate::site::record::{DueWriteIds, Record, Role, Unfinished};
 use crate::site::{Home, Site};
+use crate::tasks::each;
 
 /// Gives what is still left.
 pub async fn attempt(policy: &Policy, site: &Site, record: &Record) -> Result<Option<Unfinished>> {
@@ -18,7 +24,7 @@ pub async fn attempt(policy: &Policy, site: &Site, record: &Record) -> Result<Op
             write_ids.push(due.clone());
         }
     }
-    let marked = roles::unmark(site, &policy.scope).await?;
+    let marked = unmark(site, &policy.scope).await?;
     refused.extend(marked.into_iter().filter(|finding| write_ids.iter().all(|due| due.table != finding.name)));
     Ok(findings(refused).map(|objects| Unfinished { write_ids, objects: Some(objects) }))
 }
@@ -47,4 +53,43 @@ pub async fn retry(policy: &Policy, home: &Home, record: &Record) -> Result<Opti
             .because(format!("site {}: its record has just changed; run the step again", home.name()))),
     });
     Ok(written.await?.left_unfinished())
+}
+
+/// Turns the compactor and partition discovery back to what they were at the old primary. Gives what was refused.
+async fn unmark(site: &Site, scope: &Scope) -> Result<Vec<Finding>> {
+    let (catalog, database) = (&site.catalog, site.database());
+    let unmarked = |subject: Subject| {
+        let before = Definition::new(subject).subject;
+        let mut after = before.clone();
+        markers::unmark(&mut after);
+        (after != before).then_some(after)
+    };
+    let Some(definition) = catalog.database(database).await.essential()? else { return Ok(Vec::new()) };
+    let mut names = catalog.table_names(database).await.essential()?;
+    names.retain(|name| scope.contains(name));
+    let altered = each(CONNECTIONS, catalog.tables(database, &names).await?, |(name, table)| async move {
+        let alter = async {
+            let Some(Subject::Table(mut table)) = unmarked(Subject::Table(table?)) else { return Ok(()) };
+            table.set_name(&name);
+            catalog.alter_table(database, &name, &table).await
+        };
+        Ok(alter.await.isolate()?.err().map(|fault| still_marked(name, &fault)))
+    });
+    let mut refused: Vec<_> = altered.await?.into_iter().flatten().collect();
+    if let Some(Subject::Database(definition)) = unmarked(Subject::Database(definition)) {
+        let altered = catalog.alter_database(database, &definition).await.isolate()?;
+        refused.extend(altered.err().map(|fault| database_still_marked(site, &fault)));
+    }
+    Ok(refused)
+}
+
+fn still_marked(name: String, fault: &Fault) -> Finding {
+    let reason = format!(
+        "it keeps the marks of a standby, which turn compaction and partition discovery off, until a cycle can clear them: {fault}"
+    );
+    Finding { name, reason }
+}
+
+pub fn database_still_marked(site: &Site, fault: &Fault) -> Finding {
+    still_marked(Class::Database.label(site.database()), fault)
 }

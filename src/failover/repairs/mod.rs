@@ -1,29 +1,23 @@
 //! Carries out what a request has decided. Each part can be repeated, by any process.
 
+mod hand_over;
+
 use super::FAILOVER_READY;
-use super::ops::Op;
 use super::promotion::promote;
+use super::protocol::ops::Op;
 use super::protocol::{Repair, repair};
 use super::recordless::rejoined;
-use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::replication::pair::{chores, roles, source_mark};
+use super::records::write;
+use crate::fault::{Fault, Outcomes, Result};
+use crate::replication::pair::{source_mark, unfinished};
 use crate::replication::policy::Policy;
 use crate::site::claim::End;
 use crate::site::record::Record;
 use crate::site::{DumpNumber, Home, Site};
+use hand_over::hand_over;
 
 /// Older dumps have been removed, markers and all.
 const DUMPS_WITH_MARKERS: u64 = 20;
-
-/// `false` if the record no longer allows it. `note` adds what is only for people to read.
-pub async fn write(site: &Home, op: &Op, note: impl Fn(&mut Record)) -> Result<bool> {
-    let written = site.record.update(|record| {
-        let mut record = record.and_then(|record| op.apply(&record)).ok_or_else(|| Kind::Changed.because(""))?;
-        note(&mut record);
-        Ok(record)
-    });
-    Ok(written.await.isolate()?.is_ok())
-}
 
 pub async fn carry_out(
     policy: &Policy,
@@ -37,7 +31,7 @@ pub async fn carry_out(
         (Repair::Demote, Some((winner_home, winner))) => {
             source_mark::set_fence(&site, false).await?;
             let position = match winner.position.inventory {
-                Some(number) => Some(Box::new(roles::hand_over(winner_home, number, home, &own.position).await?)),
+                Some(number) => Some(Box::new(hand_over(winner_home, number, home, &own.position).await?)),
                 None => None,
             };
             Op::Demote { epoch: winner.epoch, history: winner.history.clone(), position }
@@ -94,9 +88,9 @@ pub async fn finish(policy: &Policy, homes: &[Home; 2]) -> Result<()> {
     Ok(())
 }
 
-/// No cycle can run, but after a forced failover the other site may be gone for good, so the survivor's chores go on.
+/// No cycle can run, but after a forced failover the other site may be gone for good, so the survivor's promotion goes on.
 async fn alone(policy: &Policy, home: &Home, record: &Record, fault: Fault) -> Fault {
-    let left = if record.site == home.name() { chores::retry(policy, home, record).await } else { Ok(None) };
+    let left = if record.site == home.name() { unfinished::retry(policy, home, record).await } else { Ok(None) };
     match left.unwrap_or_else(|_| record.left_unfinished()).and_then(|left| left.summary()) {
         Some(summary) => fault.kind.because(format!("{fault}. At site {}, {summary}", home.name())),
         None => fault,

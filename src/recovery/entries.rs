@@ -1,32 +1,11 @@
 //! Reads the entries of the trash and of quarantine.
 
-use super::{Bin, DEFINITIONS, FILES, Kept};
 use crate::api::trash::TrashEntry;
 use crate::fault::Result;
+use crate::replication::load::trash::{Bin, FILES};
 use crate::site::Home;
-use crate::storage::Entry;
 use crate::tasks::each;
 use futures::TryStreamExt;
-use std::collections::BTreeMap;
-
-impl Bin {
-    /// Each object's name in the bin, with the names of its batches of partitions.
-    pub(super) async fn objects(&self) -> Result<BTreeMap<String, Vec<String>>> {
-        let entries: Vec<Entry> = self.storage.list(&self.uri.join(DEFINITIONS)).try_collect().await?;
-        let mut objects = BTreeMap::<String, Vec<String>>::new();
-        for Entry { path, .. } in entries.into_iter().filter(|entry| !entry.is_directory()) {
-            match path.split_once('-') {
-                Some((object, _)) => objects.get_mut(object).into_iter().for_each(|parts| parts.push(path.clone())),
-                None => drop(objects.insert(path, Vec::new())),
-            }
-        }
-        Ok(objects)
-    }
-
-    pub(super) async fn open(&self, name: &str) -> Result<Kept> {
-        self.storage.open(&self.uri.join(DEFINITIONS).join(name)).await
-    }
-}
 
 /// Each entry's id, and whether it is in quarantine.
 pub async fn bins(site: &Home) -> Result<Vec<(String, bool, Bin)>> {

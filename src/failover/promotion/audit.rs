@@ -3,12 +3,13 @@
 //! What the standby has lost must leave the inventory before the roles are swapped. Otherwise the old primary's copy
 //! would count as replicated and then deleted, and go to the trash unasked.
 
-use super::definition::read::{self, Found};
-use super::inventory::{Class, Inventory, InventoryEntry, Rewrite, Row, Salvage, ShardStore, Stamp};
-use super::policy::Policy;
 use crate::api::replication_state::Finding;
 use crate::catalog::CONNECTIONS;
 use crate::fault::{Outcomes, Result};
+use crate::replication::definition::read;
+use crate::replication::definition::read::Found;
+use crate::replication::inventory::{Class, Inventory, InventoryEntry, Rewrite, Row, Salvage, ShardStore, Stamp};
+use crate::replication::policy::Policy;
 use crate::site::locations::{Locations, enclosing};
 use crate::site::{DumpNumber, Site};
 use crate::storage::{Storage, Uri};

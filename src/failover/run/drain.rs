@@ -1,13 +1,13 @@
 //! Brings the fenced primary to rest, and the standby up to the cut.
 
 use super::transactions::{Survey, survey};
-use super::{FAILOVER_METADATA, FAILOVER_READY, Request};
 use crate::api::replication_state::Approval;
 use crate::catalog::transactions::TxnId;
+use crate::failover::{FAILOVER_METADATA, FAILOVER_READY, Request};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
-use crate::replication::cycle::halves;
-use crate::replication::cycle::halves::Draft;
+use crate::replication::cycle::dumping::UnfinishedDump;
+use crate::replication::cycle::loading;
 use crate::replication::pair::Pair;
 use crate::replication::scan::{Purpose, scan};
 use crate::site::record::{Position, Record};
@@ -66,34 +66,36 @@ impl Drain<'_> {
     pub async fn attempt(mut self, position: &Position) -> Result<Attempt> {
         let (pair, guard) = (self.pair, self.guard);
         if let Some(number) = position.pending {
-            return halves::load(pair, Some(pair), guard, number, position.inventory).await.map(|_| Attempt::Resumed);
+            return loading::load(pair.target(), Some(pair), guard, number, position.inventory)
+                .await
+                .map(|_| Attempt::Resumed);
         }
         self.abort(self.request.grace).await?;
         let cursor = scan(pair, position, Purpose::Plan).await?;
         let second = self.abort(Duration::ZERO).await?;
         sleep(self.request.quiet).await;
-        let draft = Draft::new(pair, guard, position, None).await?;
-        let restless = draft.scan.changed_since(&cursor);
+        let dump = UnfinishedDump::new(pair, guard, position, None).await?;
+        let restless = dump.scan.changed_since(&cursor);
         if !restless.is_empty() {
             return Ok(Attempt::Restless(restless));
         }
-        if let Some(approval) = draft.consent(pair, guard, position, self.request.approve.as_deref()).await? {
+        if let Some(approval) = dump.consent(pair, guard, position, self.request.approve.as_deref()).await? {
             return Ok(Attempt::AwaitingApproval(approval));
         }
         let metadata = Metadata {
-            failover_event_id: draft.scan.event_id(),
+            failover_event_id: dump.scan.event_id(),
             cursor_point: cursor.event_id(),
             aborted_txns: self.aborted,
             open_txns: second.open,
             txns_without_lock: second.without_lock,
             request: self.request.intent.name.clone(),
             cursor_digest: cursor.digest(),
-            cut_digest: draft.scan.digest(),
+            cut_digest: dump.scan.digest(),
         };
-        draft.directory.save(FAILOVER_METADATA, &metadata).await?;
-        let location = draft.directory.uri.join(FAILOVER_METADATA).to_string();
-        let number = draft.finish(guard, Some(FAILOVER_READY)).await?;
-        let unsettled = halves::load(pair, Some(pair), guard, number, position.inventory).await?.unsettled;
+        dump.directory.save(FAILOVER_METADATA, &metadata).await?;
+        let location = dump.directory.uri.join(FAILOVER_METADATA).to_string();
+        let number = dump.finish(guard, Some(FAILOVER_READY)).await?;
+        let unsettled = loading::load(pair.target(), Some(pair), guard, number, position.inventory).await?.unsettled;
         Ok(Attempt::Loaded { metadata, location, unsettled })
     }
 

@@ -3,7 +3,7 @@
 //! Each read and each write of a record is one step. Work between them changes no record, so it only has outcomes.
 
 use super::ops::{Intent, Op};
-use super::protocol::{Move, Repair, next, repair};
+use super::{Move, Repair, next, repair};
 use crate::api::Time;
 use crate::api::failover::Hook;
 use crate::api::replication_state::LoadSummary;

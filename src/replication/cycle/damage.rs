@@ -1,22 +1,25 @@
 //! Sets damaged bookkeeping aside, so that the next comparison rebuilds it from the sites. It touches no table.
 
-use super::halves::{findings, joined, next_number};
 use crate::api::replication_state::Finding;
 use crate::fault::{Fault, Outcomes, Result};
 use crate::lock::Guard;
+use crate::replication::dump::journal::{FileReceipt, JOURNAL, Journal, PartitionReceipt};
+use crate::replication::dump::numbers::reserve_number;
 use crate::replication::dump::{Batch, DumpDirectory, FileChange, METADATA, Manifest, ObjectChange, PartitionChange};
 use crate::replication::inventory::{Class, Inventory, Salvage, doubt};
-use crate::replication::load::journal::{FileReceipt, JOURNAL, Journal, PartitionReceipt};
 use crate::site::record::{Position, Record};
 use crate::site::{DumpNumber, Home};
 
 /// Writes the inventory again without its damaged parts. Gives the position then, and the objects in doubt.
-pub async fn inventory(standby: &Home, guard: &Guard<Record>, position: &Position) -> Result<(Position, Vec<Finding>)> {
+pub async fn rebuild_inventory(
+    standby: &Home,
+    guard: &Guard<Record>,
+    position: &Position,
+) -> Result<(Position, Vec<Finding>)> {
     let Salvage { inventory, doubts } = Salvage::of(standby, position.inventory).await?;
     let Some(first) = doubts.first() else { return Ok((position.clone(), doubts)) };
     tracing::warn!("rebuilding the inventory, for {}: {}", first.name, first.reason);
-    let number = next_number(standby, position).await?;
-    guard.update(|record| record.position.dumps = number).await?;
+    let number = reserve_number(standby, guard, position).await?;
     standby.storage.save(&Inventory::uri(standby, number), &inventory).await?;
     let record = guard.update(|Record { position, .. }| {
         position.inventory = Some(number);
@@ -26,7 +29,7 @@ pub async fn inventory(standby: &Home, guard: &Guard<Record>, position: &Positio
 }
 
 /// Gives up a dump that cannot be loaded. What it has written stays, and the next scan compares that by content.
-pub async fn abandon(standby: &Home, guard: &Guard<Record>, number: DumpNumber, fault: &Fault) -> Result<()> {
+pub async fn abandon_dump(standby: &Home, guard: &Guard<Record>, number: DumpNumber, fault: &Fault) -> Result<()> {
     tracing::warn!("giving up dump {}: {fault}", number.0);
     let doubts = dump_doubts(standby, number, fault).await?;
     let abandoned = guard.update(|Record { position, .. }| {
@@ -89,11 +92,4 @@ async fn read_dump(dump: &DumpDirectory) -> Result<()> {
         }
     }
     Ok(())
-}
-
-impl Position {
-    /// They stay until a load of everything has finished.
-    pub fn note_unprotected(&mut self, objects: &[Finding]) {
-        self.unprotected = joined(self.unprotected.take(), findings(objects.to_vec()));
-    }
 }

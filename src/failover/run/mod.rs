@@ -1,27 +1,31 @@
 //! Takes a request from move to move, until it ends or has to wait.
 
-use super::ops::Op;
+pub mod drain;
+mod stages;
+pub mod transactions;
+
 use super::promotion::check_metastore;
+use super::protocol::ops::Op;
 use super::protocol::{Move, Repair, next};
-use super::repairs::{self, carry_out};
+use super::records::{self, unpaired};
+use super::repairs::carry_out;
 use super::request::Request;
+use super::state::state_of;
 use crate::api::Time;
 use crate::api::failover::Hook;
-use crate::api::failover_state::{FailoverPhase, FailoverState, StepTimes};
+use crate::api::failover_state::{FailoverState, StepTimes};
 use crate::api::replication_state::Approval;
 use crate::clock;
 use crate::fault::{Kind, Result};
 use crate::replication::cycle::locking::{Holder, interruptible};
+use crate::replication::pair::progress::Progress;
 use crate::replication::pair::{Pair, Pairing, Target};
 use crate::replication::policy::Policy;
-use crate::replication::progress::Progress;
-use crate::site::claim::{End, Stage};
+use crate::site::claim::End;
 use crate::site::record::Record;
 use crate::site::{Home, Site};
 use jiff::Timestamp;
-use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use tokio::sync::OnceCell;
 
 /// Several times what the longest failover takes; only others' writes can use them up.
 const MOST_MOVES: usize = 100;
@@ -34,83 +38,68 @@ pub enum Pause {
 }
 
 pub struct Run<'a> {
-    pub policy: &'a Policy,
-    pub request: &'a Request,
-    pub home: Home,
-    /// `None` for a forced request, which never calls the other site.
-    pub peer: Option<Home>,
-    pub holder: Holder<'a>,
-    pub progress: &'a Progress,
+    policy: &'a Policy,
+    request: &'a Request,
+    home: &'a Home,
+    /// This is `None` for a forced request, which never calls the other site.
+    peer: Option<&'a Home>,
+    holder: Holder<'a>,
+    progress: &'a Progress,
     /// How the hook that the last run waited for has ended.
-    pub hook: Option<(Hook, Result<(), String>)>,
-    pub state: State,
+    hook: Option<(Hook, Result<(), String>)>,
+    pair: Option<Arc<Pair>>,
+    /// How often the primary has changed under a drain, or after it.
+    failed_drains: u32,
+    move_began: Timestamp,
+    record: Option<Record>,
 }
 
-#[derive(Default)]
-pub struct State {
-    pair: OnceCell<Arc<Pair>>,
-    pub(super) drains: Cell<u32>,
-    move_began: Cell<Timestamp>,
-    /// The target's, as it was last read.
-    pub record: RefCell<Option<Record>>,
-}
-
-impl std::ops::Deref for Run<'_> {
-    type Target = State;
-
-    fn deref(&self) -> &State {
-        &self.state
+impl<'a> Run<'a> {
+    /// `home` is the site to promote.
+    pub fn new(
+        policy: &'a Policy,
+        request: &'a Request,
+        (home, peer): (&'a Home, Option<&'a Home>),
+        holder: Holder<'a>,
+        progress: &'a Progress,
+        hook: Option<(Hook, Result<(), String>)>,
+    ) -> Self {
+        let move_began = clock::now();
+        Self {
+            policy,
+            request,
+            home,
+            peer,
+            holder,
+            progress,
+            hook,
+            pair: None,
+            failed_drains: 0,
+            move_began,
+            record: None,
+        }
     }
-}
 
-/// What a record says about a request. `ended`: nothing is left to do for it.
-pub fn state_of(record: Option<&Record>, name: &str, ended: bool) -> FailoverState {
-    use FailoverPhase as Phase;
-    let claim = record.and_then(|record| record.claim.as_ref()).filter(|claim| claim.name == name);
-    let (phase, details) = match (record.and_then(|record| record.past(name)), claim) {
-        (Some(past), _) => match (past.end, ended) {
-            (End::Committed, false) => (Phase::Promoting, Some(&past.details)),
-            (End::Committed, true) => (Phase::Completed, Some(&past.details)),
-            (_, false) => (Phase::RollingBack, Some(&past.details)),
-            (End::Aborted, true) => (Phase::RolledBack, Some(&past.details)),
-            (End::Failed, true) => (Phase::Failed, Some(&past.details)),
-        },
-        (None, Some(claim)) => match claim.stage {
-            Stage::Ready { .. } => (Phase::FailoverReady, Some(&claim.details)),
-            Stage::Claimed | Stage::CaughtUp if !claim.forced => (Phase::Fencing, Some(&claim.details)),
-            _ => (Phase::Draining, Some(&claim.details)),
-        },
-        (None, None) => (Phase::Pending, None),
-    };
-    let details = details.cloned().unwrap_or_default();
-    let failover_ready = details.metadata_location.is_some()
-        && matches!(phase, Phase::FailoverReady | Phase::Promoting | Phase::Completed);
-    FailoverState { request: name.to_owned(), phase, failover_ready, ..details }
-}
+    /// The record of the site to promote, as it was last read.
+    pub fn record(&self) -> Option<&Record> {
+        self.record.as_ref()
+    }
 
-pub fn unpaired(site: &Home) -> crate::fault::Fault {
-    Kind::NotReady.because(format!(
-        "site {} has no record of this policy; check its replicationDir, or let a cycle finish first",
-        site.name()
-    ))
-}
-
-impl Run<'_> {
-    pub async fn go(&self) -> Result<Pause> {
-        let mut peer_home = self.peer.as_ref();
+    pub async fn go(&mut self) -> Result<Pause> {
+        let mut peer_home = self.peer;
         for _ in 0..MOST_MOVES {
-            let (record, peer) = self.or_stop(self.read(peer_home)).await?;
-            self.move_began.set(clock::now());
+            let (record, peer) = interruptible(self.holder.stop, self.read(peer_home)).await?;
+            self.move_began = clock::now();
             let pause = match next(&self.request.intent, &record, peer.as_ref()) {
                 Move::Refuse(fault) => return Err(fault),
                 Move::Write(op @ Op::Close { .. }) => self.write(&op, "RollBack", |_| ()).await.map(|()| None)?,
-                Move::Write(op) => repairs::write(&self.home, &op, |_| ()).await.map(|_| None)?,
+                Move::Write(op) => records::write(self.home, &op, |_| ()).await.map(|_| None)?,
                 Move::Fence(op) => match peer_home {
-                    Some(primary) => repairs::write(primary, &op, |_| ()).await.map(|_| None)?,
+                    Some(primary) => records::write(primary, &op, |_| ()).await.map(|_| None)?,
                     None => None,
                 },
                 Move::Repair { at_target, repair } => {
-                    let (own, other) = (Some((&self.home, &record)), peer_home.zip(peer.as_ref()));
+                    let (own, other) = (Some((self.home, &record)), peer_home.zip(peer.as_ref()));
                     let (Some(own), other) = (if at_target { (own, other) } else { (other, own) }) else { continue };
                     match self.or_stop(carry_out(self.policy, repair, own, other)).await {
                         // The promotion stands, and the first cycle that reaches the old primary tells it.
@@ -128,7 +117,7 @@ impl Run<'_> {
                 Move::Settle => self.settle(&record).await?,
                 Move::Check(ready) => self.check(&record, ready).await?,
                 Move::Hook(hook) if self.hook_result(hook) == Some(&Ok(())) => {
-                    repairs::write(&self.home, &Op::HookRan { name: self.name().to_owned() }, |_| ())
+                    records::write(self.home, &Op::HookRan { name: self.name().to_owned() }, |_| ())
                         .await
                         .map(|_| None)?
                 }
@@ -146,8 +135,8 @@ impl Run<'_> {
     }
 
     /// The other site is not needed to abort, nor once the request has committed.
-    async fn read(&self, peer: Option<&Home>) -> Result<(Record, Option<Record>)> {
-        let record = self.home.read_record().await?.ok_or_else(|| unpaired(&self.home))?;
+    async fn read(&mut self, peer: Option<&Home>) -> Result<(Record, Option<Record>)> {
+        let record = self.home.read_record().await?.ok_or_else(|| unpaired(self.home))?;
         if record.site != self.home.name() {
             return Err(Kind::RecordConflict.because(format!(
                 "site {}: its replicationDir has the record of site {}",
@@ -155,7 +144,7 @@ impl Run<'_> {
                 record.site
             )));
         }
-        self.record.replace(Some(record.clone()));
+        self.record = Some(record.clone());
         let phase = state_of(Some(&record), self.name(), false).phase;
         self.progress.update(|status| status.failover_phase = Some(phase));
         let aborts = self.request.intent.abort && record.claim.as_ref().is_some_and(|claim| claim.name == self.name());
@@ -174,58 +163,66 @@ impl Run<'_> {
         record.past(self.name()).is_some_and(|past| past.end == End::Committed)
     }
 
-    pub(super) fn name(&self) -> &str {
+    fn name(&self) -> &'a str {
         &self.request.intent.name
     }
 
-    pub(super) fn hook_result(&self, hook: Hook) -> Option<&Result<(), String>> {
+    fn hook_result(&self, hook: Hook) -> Option<&Result<(), String>> {
         self.hook.as_ref().filter(|(ran, _)| *ran == hook).map(|(_, result)| result)
     }
 
-    pub(super) async fn or_stop<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    async fn or_stop<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         interruptible(self.holder.stop, work).await
     }
 
     /// Both sites, in the roles that they have before the commit.
-    pub(super) async fn pair(&self) -> Result<&Pair> {
-        let connect = async || {
-            let mut homes = [self.home.clone(), self.peer.clone().ok_or_else(|| unpaired(&self.home))?];
-            homes.sort_by(|first, second| first.name().cmp(second.name()));
-            match self.or_stop(Pair::connect(self.policy, homes, Pairing::Look, self.progress)).await? {
-                (_, Some(approval)) => {
-                    Err(Kind::NotReady.because(format!("{}; abort this request, and run a cycle", approval.reason)))
-                }
-                (pair, None) if pair.standby.name() == self.home.name() => Ok(pair),
-                _ => Err(Kind::RecordConflict.because("the roles have just changed; run the request again")),
+    async fn pair(&mut self) -> Result<Arc<Pair>> {
+        if let Some(pair) = &self.pair {
+            return Ok(pair.clone());
+        }
+        let mut homes = [self.home.clone(), self.peer.ok_or_else(|| unpaired(self.home))?.clone()];
+        homes.sort_by(|first, second| first.name().cmp(second.name()));
+        match self.or_stop(Pair::connect(self.policy, homes, Pairing::Look, self.progress)).await? {
+            (_, Some(approval)) => {
+                Err(Kind::NotReady.because(format!("{}; abort this request, and run a cycle", approval.reason)))
             }
-        };
-        Ok(self.pair.get_or_try_init(connect).await?)
+            (pair, None) if pair.standby.name() == self.home.name() => Ok(self.pair.insert(pair).clone()),
+            _ => Err(Kind::RecordConflict.because("the roles have just changed; run the request again")),
+        }
     }
 
-    pub(super) async fn target(&self) -> Result<Target> {
+    /// A forced request has only this site.
+    async fn standby(&self) -> Result<Site> {
         let standby = self.or_stop(Site::connect(self.home.clone())).await?;
-        self.record.borrow().iter().try_for_each(|record| check_metastore(&standby, record))?;
+        self.record.iter().try_for_each(|record| check_metastore(&standby, record))?;
         // No cycle may follow for a long time, and nothing may keep a surviving site from being promoted.
         if let Err(fault) = standby.home.make_private().await {
             tracing::warn!("other users may be able to read the trash: {fault}");
         }
-        Ok(Target { policy: self.policy.clone(), standby, progress: self.progress.clone() })
+        Ok(standby)
+    }
+
+    fn target<'s>(&self, standby: &'s Site) -> Target<'s>
+    where
+        'a: 's,
+    {
+        Target { policy: self.policy, standby, progress: self.progress }
     }
 
     /// Writes `op` at the target, with the times of the step that led to it.
-    pub(super) async fn write(&self, op: &Op, step: &str, note: impl Fn(&mut FailoverState)) -> Result<()> {
+    async fn write(&self, op: &Op, step: &str, note: impl Fn(&mut FailoverState)) -> Result<()> {
         let note = |record: &mut Record| {
             record.details(self.name(), |details| {
                 note(details);
                 self.time(details, step);
             });
         };
-        repairs::write(&self.home, op, note).await.map(drop)
+        records::write(self.home, op, note).await.map(drop)
     }
 
     fn time(&self, details: &mut FailoverState, step: &str) {
         let earlier = details.steps.iter().position(|times| times.name == step).map(|at| details.steps.remove(at));
-        let start_time = earlier.map_or(Time(self.move_began.get()), |earlier| earlier.start_time);
+        let start_time = earlier.map_or(Time(self.move_began), |earlier| earlier.start_time);
         details.steps.push(StepTimes { name: step.to_owned(), start_time, completion_time: Time(clock::now()) });
     }
 
@@ -235,7 +232,7 @@ impl Run<'_> {
             return Ok(());
         }
         let timed = self.home.record.update(|record| {
-            let mut record = record.ok_or_else(|| unpaired(&self.home))?;
+            let mut record = record.ok_or_else(|| unpaired(self.home))?;
             record.details(self.name(), |details| self.time(details, "Promote"));
             Ok(record)
         });

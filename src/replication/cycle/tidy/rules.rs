@@ -1,6 +1,6 @@
 //! Decides which names may go. A name that Requeen would not have written always stays.
 
-use crate::replication::trash::TIME as TRASH_TIME;
+use crate::replication::load::trash::TIME as TRASH_TIME;
 use crate::site::DumpNumber;
 use crate::site::record::Position;
 use jiff::Timestamp;

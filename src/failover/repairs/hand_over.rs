@@ -1,0 +1,44 @@
+//! Gives the old primary an inventory when it becomes the standby.
+
+use crate::fault::Result;
+use crate::replication::dump::numbers::next_number;
+use crate::replication::inventory::{Inventory, InventoryEntry, Row, Salvage, Shard, ShardStore};
+use crate::site::record::Position;
+use crate::site::{DumpNumber, Home};
+use crate::tasks::each;
+
+const SHARDS_IN_FLIGHT: usize = 8;
+
+/// Writes the new primary's inventory at the new standby, with the two sites' columns swapped, so nothing is recopied.
+pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Position) -> Result<Position> {
+    let (old, new) = (Salvage::of(from, Some(number)).await?.inventory, next_number(to, position).await?);
+    let (source, target) = (ShardStore::at(from), ShardStore::at(to));
+    let swap = async |shard: &Shard| {
+        let swapped = |row: Row| Some(Row::new(&row.key, Some(row.standby), row.primary.filter(|_| !row.unpublished)?));
+        let rows: Vec<Row> = source.read(shard).await?.into_iter().filter_map(swapped).collect();
+        Ok(if rows.is_empty() { None } else { Some(target.write(new, rows).await?) })
+    };
+    let swap_all = async |shards: &[Shard]| {
+        Result::Ok(each(SHARDS_IN_FLIGHT, shards, &swap).await?.into_iter().flatten().collect())
+    };
+    let objects = each(SHARDS_IN_FLIGHT, &old.objects, async |known| {
+        let (primary, standby, partitions) =
+            (known.standby.clone(), known.primary.clone(), swap_all(&known.partitions).await?);
+        // A table without transactions may be managed at one site and external at the other.
+        let kind = known.kind.filter(|kind| kind.is_transactional());
+        // The old primary's metadata may spell a path in another way than new position deletes will, so it is rewritten.
+        Ok(InventoryEntry {
+            primary,
+            standby,
+            partitions,
+            kind,
+            ownership: None,
+            recreate: false,
+            survey: None,
+            ..known.clone()
+        })
+    });
+    let inventory = Inventory { objects: objects.await?, files: swap_all(&old.files).await? };
+    to.storage.save(&Inventory::uri(to, new), &inventory).await?;
+    Ok(Position { dumps: new, inventory: Some(new), ..Position::default() })
+}

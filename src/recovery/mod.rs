@@ -1,0 +1,9 @@
+//! Gets data back from what loads have put away. It needs only one site.
+
+mod contents;
+mod entries;
+mod restore;
+mod wholeness;
+
+pub use entries::list;
+pub use restore::restore;
