@@ -16,13 +16,28 @@ from harness.site import Site  # noqa: E402
 # "s3", "file", or what makes a site on another store from its name, server and database.
 Store = str | Callable[[str, Server, str], Site]
 
+# Suites with long files start first, so that no worker is left with one at the end.
+FIRST = ("cluster", "alone", "transactional", "engines", "secured", "stores", "hive2", "model", "release")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    """A file's tests share fixtures, and the cluster's share one operator, so each such group runs in one process."""
+    def rank(item: pytest.Item) -> int:
+        suite = "alone" if item.get_closest_marker("alone") else item.path.parent.name
+        return FIRST.index(suite) if suite in FIRST else len(FIRST)
+
+    items.sort(key=rank)
     for item in items:
-        suite = item.path.parent.name
-        item.add_marker(pytest.mark.xdist_group(suite if suite == "cluster" else f"{suite}.{item.path.stem}"))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+
+
+def _group(item: pytest.Item) -> str:
+    """The tests of a group run in one process, one after another. A file's tests share fixtures."""
+    if item.get_closest_marker("alone"):
+        return "alone"
+    file = f"{item.path.parent.name}.{item.path.stem}"
+    # Both kill this site's servers.
+    return "frail3" if file in ("cluster.test_faults", "cluster.test_prometheus") else file
 
 
 @pytest.fixture(scope="session")

@@ -54,8 +54,8 @@ def main() -> None:
         pair.east.create_table("orders", partitioned_by=["day"])
         pair.east.add_partitions("orders", map(str, range(PARTITIONS)))
 
-        stack.callback(Operator(Path(stack.enter_context(TemporaryDirectory()))).uninstall)
-        namespace = Namespace(database.replace("_", "-"))
+        stack.callback(Operator.deploy(Path(stack.enter_context(TemporaryDirectory()))).uninstall)
+        namespace = Namespace.create(database.replace("_", "-"))
         stack.callback(namespace.delete)
         policy = namespace.start(pair.policy)
         for number, site in enumerate(ROUNDS):

@@ -53,8 +53,8 @@ def main(servers: tuple[Server, Server], _rounds: int, _peers: bool) -> None:
     east.create_table("swapped", {"f": b"0,b\n"})
     pair.policy.spec |= {"schedule": "continuous", "scanInterval": "30s"}
     with ExitStack() as stack:
-        stack.callback(Operator(Path(stack.enter_context(TemporaryDirectory()))).uninstall)
-        namespace = Namespace("soak")
+        stack.callback(Operator.deploy(Path(stack.enter_context(TemporaryDirectory()))).uninstall)
+        namespace = Namespace.create("soak")
         stack.callback(namespace.delete)
         policy = namespace.start(pair.policy)
         policy.wait_until_ready()

@@ -13,28 +13,37 @@ IMAGE = f"{REPOSITORY}:{TAG}"
 
 
 def helm_install(release: str, chart: Path, namespace: str, *flags: str) -> None:
-    image = f"--set=image.repository={REPOSITORY},image.tag={TAG}"
-    run("helm", "upgrade", "--install", release, chart, f"--namespace={namespace}", image, "--wait", *flags)
+    # With the chart's small request, the busy pods of several tests would starve a debug build.
+    values = f"--set=image.repository={REPOSITORY},image.tag={TAG},resources.requests.cpu=100m"
+    run("helm", "upgrade", "--install", release, chart, f"--namespace={namespace}", values, "--wait", *flags)
 
 
 class Operator:
     def __init__(self, scratch: Path) -> None:
+        """The one that `deploy` has installed from this directory."""
+        (self.chart,) = scratch.glob("*.tgz")
+        self.namespace = Namespace("requeen")
+
+    @classmethod
+    def deploy(cls, scratch: Path) -> "Operator":
+        """Replaces any that an earlier run left on the node."""
         run(ROOT / "scripts/image", binary(), IMAGE, scratch / "image.tar")
         run(ROOT / "e2e/lab/cluster", "import", scratch / "image.tar")
         (scratch / "image.tar").unlink()
         run("helm", "package", ROOT / "charts/requeen", "--destination", scratch)
-        (self.chart,) = scratch.glob("*.tgz")
-        self.namespace = Namespace("requeen")
-        self.install()
+        operator = cls(scratch)
+        operator.uninstall()
+        Namespace.create(operator.namespace.name)
+        operator.install()
+        return operator
 
     def install(self, *flags: str, chart: Path | None = None) -> None:
         helm_install("requeen", chart or self.chart, "requeen", "--force-conflicts", *flags)
         self.leader()
 
     def uninstall(self) -> None:
-        print(self.namespace.kubectl("logs", "deployment/requeen", "--tail=100"))
-        run("helm", "uninstall", "requeen", "--namespace=requeen")
-        self.namespace.delete()
+        run("helm", "uninstall", "requeen", "--namespace=requeen", "--ignore-not-found")
+        run("kubectl", "delete", "namespace", self.namespace.name, "--ignore-not-found")
 
     def stop(self) -> None:
         self.namespace.kubectl("scale", "deployment/requeen", "--replicas=0")

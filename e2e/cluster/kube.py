@@ -42,12 +42,16 @@ def manifest(kind: str, name: str, /, **spec: Any) -> Json:
 
 
 class Namespace:
-    """Enforces the restricted Pod Security level, unless told another."""
-
     def __init__(self, name: str) -> None:
         self.name = name
+
+    @classmethod
+    def create(cls, name: str) -> "Namespace":
+        """It enforces the restricted Pod Security level, unless told another."""
         run("kubectl", "create", "namespace", name)
-        self.enforce("restricted")
+        namespace = cls(name)
+        namespace.enforce("restricted")
+        return namespace
 
     def enforce(self, level: str) -> None:
         self.kubectl("label", "--overwrite", "namespace", self.name, f"pod-security.kubernetes.io/enforce={level}")

@@ -129,7 +129,7 @@ def sample(path: str = "suspend", value: Any = True) -> Json:
 
 @pytest.fixture(scope="module")
 def empty(operator: Operator) -> Iterator[Namespace]:
-    namespace = Namespace("admission")
+    namespace = Namespace.create("admission")
     yield namespace
     namespace.delete()
 

@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any
 
+import pytest
+
 from cluster.install import IMAGE, Operator
 from cluster.kube import Applied, Namespace, condition, ready
 from harness.pair import Pair
@@ -71,6 +73,7 @@ def test_a_quota_is_named(namespace: Namespace, pair: Pair) -> None:
     assert namespace.start(pair.policy).wait_for("PodRefused", "quota: none")["phase"] == "Pending"
 
 
+@pytest.mark.alone
 def test_an_image_that_cannot_be_pulled_is_named_and_replaced(
     operator: Operator, namespace: Namespace, pair: Pair
 ) -> None:

@@ -28,8 +28,11 @@ Contents = dict[tuple[str, ...], dict[str, bytes]]
 
 
 def cases(faults: list[str], quick: str) -> list[Any]:
+    def marks(fault: str) -> list[pytest.MarkDecorator]:
+        return [pytest.mark.slow] * (fault != quick) + [pytest.mark.alone] * (fault == "leader")
+
     return [
-        pytest.param(fault, seed, id=f"{fault}-{seed}", marks=() if fault == quick else pytest.mark.slow)
+        pytest.param(fault, seed, id=f"{fault}-{seed}", marks=marks(fault))
         for seed in seeds("REQUEEN_FAULT_SEEDS", "0")
         for fault in faults
     ]

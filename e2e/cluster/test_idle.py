@@ -44,6 +44,7 @@ def named(resource: Json, number: int) -> Json:
     return deepcopy(resource) | {"metadata": {"name": f"idle-{number}"}}
 
 
+@pytest.mark.alone
 def test_policies_with_the_status_of_a_real_one(operator: Operator, namespace: Namespace, pair: Pair) -> None:
     pair.policy.spec["schedule"] = "0 0 29 2 *"
     policy = namespace.start(pair.policy)
@@ -62,6 +63,7 @@ def test_policies_with_the_status_of_a_real_one(operator: Operator, namespace: N
 
 
 @pytest.mark.slow
+@pytest.mark.alone
 def test_policies_that_have_each_run(operator: Operator, namespace: Namespace, make_pair: MakePair) -> None:
     try:
         for first in range(0, POLICIES, 10):

@@ -4,6 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from cluster.install import IMAGE, REPOSITORY, Operator, helm_install
 from cluster.kube import ROOT, Namespace, run
 from harness.pair import Pair
@@ -17,6 +19,7 @@ def may(user: str, verb: str, resource: str, namespace: str, *flags: str) -> boo
     return {"yes": True, "no": False}[subprocess.run(command, capture_output=True, text=True).stdout.split()[0]]
 
 
+@pytest.mark.alone
 def test_an_upgrade_in_the_middle_of_a_copy_and_an_uninstall_lose_nothing(
     operator: Operator, namespace: Namespace, pair: Pair, tmp_path: Path
 ) -> None:
@@ -62,11 +65,12 @@ def test_the_shipped_roles_let_no_one_run_pods_who_could_not(namespace: Namespac
         assert not may(role, "update", KINDS[0], namespace.name, "--subresource=status")
 
 
+@pytest.mark.alone
 def test_an_operator_for_chosen_namespaces_has_no_right_elsewhere(
     operator: Operator, namespace: Namespace, pair: Pair
 ) -> None:
     pair.east.create_table("orders", {"a": b"1,honey\n"})
-    home = Namespace(f"{namespace.name}-home")
+    home = Namespace.create(f"{namespace.name}-home")
     operator.stop()
     try:
         helm_install("team", operator.chart, home.name, f"--set=crds.install=false,namespaces={{{namespace.name}}}")

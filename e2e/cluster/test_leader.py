@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
+
 from cluster.install import Operator, scrape
 from cluster.kube import Namespace, kill
 from harness.pair import Pair
 from harness.wait import eventually
 
 
+@pytest.mark.alone
 def test_a_frozen_leader_is_replaced_and_a_stopped_one_hands_over(
     operator: Operator, namespace: Namespace, pair: Pair
 ) -> None:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pytest
 import yaml
 
 from cluster.install import REPOSITORY, TAG, Operator
@@ -11,6 +12,7 @@ from harness.compare import snapshot
 from harness.pair import Pair
 
 
+@pytest.mark.alone
 def test_the_direction_stands_nothing_is_recopied_and_no_old_request_fires(
     operator: Operator, namespace: Namespace, pair: Pair, tmp_path: Path
 ) -> None:
@@ -39,7 +41,7 @@ def test_the_direction_stands_nothing_is_recopied_and_no_old_request_fires(
         (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump(overlay))
         run("kubectl", "apply", "-k", tmp_path)
         run("kubectl", "wait", "--for=condition=Established", "crds", "--all")
-        Namespace(namespace.name)
+        Namespace.create(namespace.name)
         # In the worst order.
         documents = [*reversed(requests), pair.policy.resource(), *pair.policy.secrets()]
         for document in documents:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import boto3
 import pytest
@@ -17,7 +17,6 @@ from botocore.config import Config
 from impala.dbapi import connect
 
 from harness.metastore import Metastore
-from harness.ports import free_port
 
 SITE_SCRIPT = Path(__file__).parents[1] / "lab" / "site"
 
@@ -43,6 +42,8 @@ SERVERS: dict[str, tuple[int, int, tuple[str, ...]]] = {
 }
 # No test stops these.
 SHARED = ("east3", "west3", "east4", "west4")
+# How many HiveServer2s a Hive 3 site can have. Each further one is 1,000 ports lower.
+SLOTS = 16
 
 
 def pairings(*, quick: str) -> list[Any]:
@@ -83,14 +84,15 @@ class Server:
 
     @cached_property
     def hiveserver2_port(self) -> int:
-        """Starts the server. Hive 3's jobs spoil each other in one JVM, so there each worker has its own."""
-        name, port = self.name, self.s3_port + 2
-        if self.version == 3 and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
-            name, port = f"{self.name}-{worker}", free_port()
-            self.lab.script("twin", name, self.name, str(port - 2), *self.settings)
+        """Starts the server. Hive 3's jobs spoil each other in one JVM, so there each process has its own."""
+        name, first_port = self.name, self.s3_port
+        if self.version == 3 and (slot := self.lab.claim_slot(f"{self.name}-hiveserver2")):
+            name, first_port = f"{self.name}-{slot}", self.s3_port - 1000 * slot
+            if not (self.lab.directory / name).exists():
+                self.lab.script("twin", name, self.name, str(first_port), *self.settings)
         with self.lab.exclusive(name):
             self.lab.script("start", name, "hiveserver2")
-        return port
+        return first_port + 2
 
     @cached_property
     def _session(self) -> Any:
@@ -133,6 +135,7 @@ class Lab:
         self.directory = Path(os.environ.get("LAB_SITES") or Path(os.environ["LAB_DIR"]) / "sites")
         self._servers: dict[str, Server] = {}
         self._started: list[str] = []
+        self._slots: dict[str, tuple[int, IO[str]]] = {}
 
     def servers(self, *names: str) -> list[Server]:
         with ThreadPoolExecutor() as pool:
@@ -142,6 +145,8 @@ class Lab:
     def close(self) -> None:
         for name in self._started:
             self.script("down", name)
+        for _, lock in self._slots.values():
+            lock.close()
 
     def script(self, *arguments: str) -> None:
         subprocess.run([SITE_SCRIPT, *arguments], check=True)
@@ -149,10 +154,28 @@ class Lab:
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
         """Keeps two test runs from starting one server at once."""
-        self.directory.mkdir(parents=True, exist_ok=True)
-        with (self.directory / f"{name}.lock").open("w") as lock:
+        with self.lock_file(name) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+
+    def claim_slot(self, name: str) -> int:
+        """The lowest number that no other process has, of this test run or another. It is held until `close`."""
+        if name in self._slots:
+            return self._slots[name][0]
+        for slot in range(SLOTS):
+            lock = self.lock_file(f"{name}-{slot}")
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                lock.close()
+                continue
+            self._slots[name] = slot, lock
+            return slot
+        raise RuntimeError(f"more than {SLOTS} processes use {name}")
+
+    def lock_file(self, name: str) -> IO[str]:
+        self.directory.mkdir(parents=True, exist_ok=True)
+        return (self.directory / f"{name}.lock").open("w")
 
     def _ensure(self, name: str) -> None:
         server = Server(self, name)
