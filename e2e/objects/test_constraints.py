@@ -1,7 +1,9 @@
 """The six kinds of constraint keep their names, columns and flags."""
 
+import pytest
+
 from harness import objects
-from harness.pair import Pair
+from harness.pair import MakePair, Pair
 
 TRANSACTIONAL = "stored as orc tblproperties ('transactional'='true')"
 
@@ -60,8 +62,25 @@ def test_a_constraints_name_can_move_to_another_table(any_pair: Pair) -> None:
         assert [list(objects.constraints(pair.west, table)) for table in (old, new)] == [[], ["not null"]]
 
 
-def test_a_foreign_key_survives_its_parent_being_made_again_at_the_standby(any_pair: Pair) -> None:
-    pair = any_pair
+@pytest.mark.parametrize("west", ["west4", pytest.param("west3", marks=pytest.mark.slow)])
+def test_a_constraint_that_hive_3_cuts_from_its_column_leaves_the_standby(make_pair: MakePair, west: str) -> None:
+    pair = make_pair("east3", west)
+    pair.east.create_table("t", {"f": b"1,a\n"})
+    objects.add_not_null(pair.east, "t", f"{pair.east.database}_nn")
+    pair.run("sync")
+
+    pair.east.change_columns("t", id="int", name="string", note="string")
+    pair.run("sync")
+
+    pair.assert_equal()
+    assert objects.constraints(pair.west, "t") == {}
+    pair.assert_settled()
+
+
+@pytest.mark.parametrize("west", ["west3", pytest.param("west4", marks=pytest.mark.slow)])
+def test_a_foreign_key_survives_its_parent_being_made_again_at_the_standby(make_pair: MakePair, west: str) -> None:
+    """Hive 3 as the primary would itself lose the parent's key with the change of columns."""
+    pair = make_pair("east4", west)
     create_tables(pair)
     pair.east.sql("alter table parent add columns (note string)")
     pair.run("sync")
