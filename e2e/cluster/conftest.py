@@ -37,6 +37,8 @@ def operator(lab: Lab, node_lock: IO[str], tmp_path_factory: pytest.TempPathFact
     installed = Path(run_directory, "operator-installed")
     with lab.exclusive("operator"):
         if not installed.exists():
+            # The other workers wait here, and so leave these the CPU that they need to start.
+            lab.servers("east3", "west4")
             Operator.deploy(run_directory)
             installed.touch()
     return Operator(run_directory)
