@@ -32,6 +32,10 @@ mod checks;
 #[cfg(any(test, feature = "fuzz"))]
 mod parser;
 #[cfg(test)]
+mod scenarios;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
 mod testing;
 
 use clap::{CommandFactory, Parser, Subcommand};

@@ -6,6 +6,8 @@ pub mod constraints;
 mod dialect;
 pub mod events;
 pub mod hive;
+#[cfg(test)]
+pub mod memory;
 pub mod objects;
 pub mod partition_names;
 pub mod statistics;

@@ -35,7 +35,7 @@ const KNOW_KUBERNETES: [&str; 3] = ["api", "operator", "cli"];
 /// The layers whose files may still import one another in a circle.
 const TANGLED: &[&str] = &["catalog", "failover", "metastore", "recovery", "replication", "site"];
 const OUTER_TANGLED: [&str; 4] = ["api", "cli", "operator", "steps"];
-const FOR_TESTS: [&str; 4] = ["main", "checks", "parser", "testing"];
+const FOR_TESTS: [&str; 6] = ["main", "scenarios", "simulation", "checks", "parser", "testing"];
 
 pub fn files_below(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {

@@ -16,6 +16,8 @@ mod local_access;
 mod local_listing;
 mod local_temporary;
 mod markers;
+#[cfg(test)]
+pub mod memory;
 pub mod mirror;
 mod owners;
 mod retry;

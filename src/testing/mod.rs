@@ -1,6 +1,11 @@
 //! Shared by the unit tests.
 
 pub mod host;
+pub mod iceberg;
+pub mod network;
+pub mod reader;
+pub mod site;
+pub mod sites;
 
 use crate::catalog::objects::{Object, Table};
 use crate::replication::policy::Policy;

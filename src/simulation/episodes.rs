@@ -1,0 +1,254 @@
+//! The story of one seed: a few episodes of cycles and failovers, and then a calm in which the sites must become equal.
+
+use super::Verdict;
+use super::history::History;
+use super::rules::{self, Claim};
+use super::settings::{chance, pick};
+use super::stage::{Stage, Weather};
+use crate::api::replication_state::{Findings, ReplicationState};
+use crate::catalog::objects::Object;
+use crate::clock;
+use crate::site::claim::End;
+use crate::site::record::Role;
+use crate::steps::step::{Action, Share, Step};
+use crate::testing::reader::SERVED_AT;
+use crate::testing::sites::{Told, Worker, failover};
+use serde_json::{Value, json};
+use std::time::Duration;
+use tokio::time::sleep;
+
+const TICK: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, Debug)]
+enum Episode {
+    Cycle,
+    Rivals,
+    SharedCopy,
+    Follow,
+    Planned,
+    Forced,
+}
+
+pub async fn story(seed: u64, history: History) -> Verdict {
+    use Episode::*;
+    let stage = &mut Stage::new(seed, history);
+    stage.let_writers_work(4);
+    let episodes = stage.world().rng.usize(2..=4);
+    for number in 0..episodes {
+        let all = [Cycle, Cycle, Cycle, Rivals, SharedCopy, Follow, Follow, Planned, Forced, Forced];
+        let episode = pick(&mut stage.world().rng, &all[..if number == 0 { 5 } else { all.len() }]);
+        stage.begin(&format!("{episode:?}"));
+        match episode {
+            Cycle => stage.run(Action::Sync, Weather::Changeable).await.map(drop)?,
+            Rivals => rivals(stage).await?,
+            SharedCopy => shared_copy(stage).await?,
+            Follow => follow(stage).await?,
+            Planned => planned(stage, &format!("planned-{number}")).await?,
+            Forced => forced(stage, &format!("forced-{number}")).await?,
+        }
+        stage.world().verdict()?;
+    }
+    stage.begin("Calm");
+    calm(stage).await
+}
+
+fn state(told: &Told) -> ReplicationState {
+    serde_json::from_value(told.json.clone()).unwrap()
+}
+
+async fn rivals(stage: &Stage) -> Verdict {
+    let late = async {
+        stage.pause(3000).await;
+        stage.run(Action::Sync, Weather::Changeable).await
+    };
+    let (first, second) = futures::join!(stage.run(Action::Sync, Weather::Stormy), late);
+    first.and(second).map(drop)
+}
+
+async fn shared_copy(stage: &Stage) -> Verdict {
+    stage.run(Action::Dump, Weather::Changeable).await?;
+    let step = stage.sites.step(Action::Status);
+    let share = |index| {
+        let action = Action::Copy(Share { index, workers: 2 });
+        stage.finish(stage.start_step(Step { action, ..step.clone() }, Weather::Changeable))
+    };
+    futures::try_join!(share(0), share(1))?;
+    stage.run(Action::Load, Weather::Changeable).await.map(drop)
+}
+
+/// Checks what a follower reports, and gives its lag in seconds.
+fn check_follower(stage: &Stage, follower: &Worker) -> Verdict<Option<u64>> {
+    let mut world = stage.world();
+    world.verdict()?;
+    let Some(told) = follower.interim().filter(|told| matches!(told.code, 0 | 3)) else { return Ok(None) };
+    let Some(position) = world.standby_record().map(|it| &it.position).filter(|it| it.pending.is_none()) else {
+        return Ok(None);
+    };
+    let (following, unprotected) = (state(&told).following.unwrap_or_default(), position.unprotected.as_ref());
+    let claim = Claim {
+        point: position.complete_as_of,
+        event: following.event_id,
+        unprotected,
+        counts_trash: world.has_partial_load,
+    };
+    rules::check_rows(&world.truth, world.standby(), &claim)?;
+    Ok(Some(following.event_lag_seconds.unwrap_or_default()))
+}
+
+async fn follow(stage: &mut Stage) -> Verdict {
+    let interval = pick(&mut stage.world().rng, &["1s", "1h"]);
+    stage.sites.spec.scan_interval = serde_json::from_value(json!(interval)).unwrap();
+    let (follower, ticks) = (stage.start(Action::Follow, Weather::Changeable), stage.world().rng.u32(4..24));
+    for _ in 0..ticks {
+        sleep(TICK * stage.settings.latency.div_ceil(20) as u32).await;
+        stage.world().write("");
+        check_follower(stage, &follower)?;
+    }
+    if interval == "1h" {
+        stage.finish_jobs().await;
+        let began = clock::now();
+        while !follower.has_ended() && check_follower(stage, &follower)?.is_none_or(|lag| lag > 0) {
+            if clock::now().duration_since(began).as_secs() > 300 {
+                return Err(format!(
+                    "the writers have stopped, and the follower stays behind: {:?}",
+                    follower.interim()
+                ));
+            }
+            sleep(4 * TICK).await;
+        }
+    }
+    if stage.world().rng.bool() {
+        follower.kill()
+    } else {
+        follower.stop()
+    }
+    stage.finish(follower).await.map(drop)
+}
+
+fn request(stage: &Stage, name: &str, mut fields: Value) -> Action {
+    fields["promote"] = json!(stage.world().standby().name);
+    failover(name, fields)
+}
+
+/// A step with no faults of its own may still meet the lock or the leftovers of one that had some.
+async fn run_to_end(stage: &Stage, name: &str, action: Action) -> Verdict<(Option<End>, Told)> {
+    let told = stage.run(action, Weather::Fair).await?.ok_or("a worker died with no fault")?;
+    let world = stage.world();
+    let record = world.standby_record();
+    if record.is_some_and(|record| record.promoting || record.claim.as_ref().is_some_and(|claim| claim.name == name)) {
+        return Err(format!("the failover {name} does not end: {}", told.message()));
+    }
+    Ok((record.and_then(|record| record.past(name)).map(|past| past.end), told))
+}
+
+async fn planned(stage: &Stage, name: &str) -> Verdict {
+    let [accepts_loss, aborts, has_rival] = [50, 20, 30].map(|percent| chance(&mut stage.world().rng, percent));
+    let fields = json!({"acceptDataLoss": accepts_loss, "quietPeriod": "100ms"});
+    // Only a cycle tells an old primary that it is the standby.
+    if stage
+        .world()
+        .standby_record()
+        .is_none_or(|record| record.position.last_load.is_none() || record.role != Role::Standby)
+    {
+        stage.run(Action::Sync, Weather::Fair).await?;
+    }
+    let rival = has_rival.then(|| stage.start(Action::Sync, Weather::Changeable));
+    stage.run(request(stage, name, fields.clone()), Weather::Changeable).await?;
+    if let Some(rival) = rival {
+        stage.finish(rival).await?;
+    }
+    if aborts {
+        stage.run(request(stage, name, json!({"abort": true})), Weather::Changeable).await?;
+    }
+    let (end, told) = run_to_end(stage, name, request(stage, name, fields)).await?;
+    if end == Some(End::Committed) { check_promotion(stage, &told, Some(clock::now() + TICK)) } else { Ok(()) }
+}
+
+/// The primary is lost in the middle of something. Its worker may live on, and the standby may have lost a file.
+async fn forced(stage: &Stage, name: &str) -> Verdict {
+    let can_promote = |stage: &Stage| {
+        stage.world().standby_record().is_some_and(|it| it.role == Role::Standby && it.position.inventory.is_some())
+    };
+    if !can_promote(stage) {
+        stage.run(Action::Sync, Weather::Fair).await?;
+        stage.let_writers_work(2);
+    }
+    let planned = request(stage, &format!("{name}-first"), json!({"hold": true, "quietPeriod": "100ms"}));
+    let action = pick(&mut stage.world().rng, &[Action::Sync, Action::Sync, Action::Follow, planned]);
+    let worker = stage.start(action, Weather::Changeable);
+    stage.pause(stage.settings.latency * 150).await;
+    let lives_on = stage.lose_primary();
+    let worker = match lives_on {
+        true => Some(worker),
+        false => {
+            worker.kill();
+            stage.finish(worker).await?;
+            stage.perhaps_damage_standby();
+            None
+        }
+    };
+    let action = request(stage, name, json!({"mode": "Forced", "acceptDataLoss": true}));
+    let could_promote = can_promote(stage);
+    stage.run(action.clone(), Weather::Changeable).await?;
+    let (end, told) = run_to_end(stage, name, action).await?;
+    if let Some(worker) = worker {
+        worker.kill();
+        stage.finish(worker).await?;
+    }
+    match end {
+        Some(End::Committed) => {
+            let point = serde_json::from_value(told.json["failover"]["lost"]["completeAsOf"].clone()).unwrap();
+            check_promotion(stage, &told, point)?;
+        }
+        _ if could_promote => return Err(format!("the surviving site cannot be promoted: {}", told.message())),
+        _ => {}
+    }
+    let mut world = stage.world();
+    (world.faults.outage, world.damaged) = (None, None);
+    Ok(())
+}
+
+fn check_promotion(stage: &Stage, told: &Told, point: Option<jiff::Timestamp>) -> Verdict {
+    let unprotected: Option<Findings> = state(told).unprotected;
+    if told.code != if unprotected.is_some() { 3 } else { 0 } {
+        return Err(format!("a promotion ended with the exit code {}: {}", told.code, told.message()));
+    }
+    let mut world = stage.world();
+    let claim = Claim { point, event: None, unprotected: unprotected.as_ref(), counts_trash: world.has_partial_load };
+    rules::check_rows(&world.truth, world.standby(), &claim)?;
+    rules::check_whole(&world.truth, world.standby(), world.damaged.as_deref())?;
+    world.swap_roles();
+    Ok(())
+}
+
+async fn calm(stage: &Stage) -> Verdict {
+    stage.finish_jobs().await;
+    let [primary, standby] = {
+        let world = &mut *stage.world();
+        let primary = world.sites[world.primary].clone();
+        for (name, entry) in primary.tables() {
+            // No cycle can make these equal.
+            if entry.definition.parameter(SERVED_AT).is_some() || primary.read()[&name].is_err() {
+                primary.drop_table(&name);
+            }
+        }
+        world.truth.observe(&primary);
+        [primary, world.standby().clone()]
+    };
+    let told = stage.run(Action::Sync, Weather::Fair).await?.ok_or("a worker died with no fault")?;
+    if told.code != 0 {
+        return Err(format!(
+            "the writers have stopped, and a cycle ends with the exit code {}: {}",
+            told.code,
+            told.message()
+        ));
+    }
+    rules::check_equal(&primary, &standby)?;
+    match stage.run(Action::Verify { checksum: false }, Weather::Fair).await? {
+        Some(Told { code: 0, .. }) => Ok(()),
+        told => Err(format!(
+            "the sites are equal, but verify says {:?}",
+            told.map(|told| told.json["differences"].to_string())
+        )),
+    }
+}

@@ -1,0 +1,82 @@
+//! Jobs that create, drop and rename whole tables.
+
+use super::plan::{Plan, Planner, Shape, Step};
+use crate::catalog::objects::field::storage;
+use crate::catalog::objects::{Object, Stored, TableKind};
+use crate::simulation::settings::pick;
+use crate::testing::iceberg::{History, Snapshot};
+use crate::testing::reader::SERVED_AT;
+
+/// There are few, so that names are used again.
+const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
+
+impl Planner<'_> {
+    fn free_name(&mut self) -> Option<&'static str> {
+        let free: Vec<_> =
+            NAMES.into_iter().filter(|name| !self.tables.contains_key(*name) && !self.busy.contains(*name)).collect();
+        self.rng.choice(free)
+    }
+
+    pub(super) fn create(&mut self, shape: Shape) -> Option<Plan> {
+        let kind = match shape {
+            Shape::Managed => TableKind::Managed,
+            Shape::Transactional | Shape::PartitionedTransactional => {
+                pick(self.rng, &[TableKind::FullAcid, TableKind::InsertOnly])
+            }
+            _ => TableKind::External,
+        };
+        let is_partitioned = matches!(shape, Shape::Partitioned | Shape::PartitionedTransactional);
+        let name = self.free_name()?;
+        let mut table = self.site.define(name, kind, if is_partitioned { &["p"] } else { &[] });
+        let mut directory = table.location()?.to_owned();
+        let is_used = self.tables.values().any(|other| other.definition.location() == Some(&directory));
+        if is_used || !self.keys(&directory).is_empty() || !self.busy.is_empty() {
+            directory += &self.number().to_string();
+            table.set_location(&directory);
+        }
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        match shape {
+            Shape::Plain | Shape::Managed => before.extend((0..self.rng.usize(1..5)).map(|_| self.put_row(&directory))),
+            Shape::Partitioned | Shape::PartitionedTransactional => {
+                for partition in ["p=1", "p=2"] {
+                    let directory = format!("{directory}/{partition}");
+                    let files = if kind.is_transactional() { 0 } else { self.rng.usize(1..4) };
+                    after.extend((0..files).map(|_| self.put_row(&directory)));
+                    after.push(Step::AddPartition(name.into(), partition.into(), directory));
+                }
+            }
+            Shape::Transactional => {}
+            Shape::Iceberg => {
+                let files =
+                    Snapshot::empty(&directory).commit(self.number(), &[], self.new_row().into(), History::Keep);
+                table.set_parameter("table_type", "ICEBERG");
+                table.set_parameter("metadata_location", &files[3].0);
+                before.extend(files.map(|(key, bytes)| Step::Put(key, bytes)));
+            }
+            Shape::Unknown => {
+                table.storage_mut()?.set(storage::INPUT_FORMAT, "com.example.ServerInputFormat");
+                table.set_parameter(SERVED_AT, self.site.name);
+                before.push(self.put_row(&directory));
+            }
+        }
+        Some(Plan::new(&[name], before.into_iter().chain([Step::Create(table)]).chain(after)))
+    }
+
+    pub(super) fn drop(&mut self, table: &str) -> Plan {
+        let files = if self.rng.bool() { self.keys(&self.location(table)) } else { Vec::new() };
+        Plan::new(&[table], [Step::Drop(table.into())].into_iter().chain(files.into_iter().map(Step::Delete)))
+    }
+
+    pub(super) fn rename(&mut self, table: &str) -> Option<Plan> {
+        let to = self.free_name()?;
+        self.moving(self.rows(table), Plan::new(&[table, to], [Step::Rename(table.into(), to.into())]))
+    }
+
+    pub(super) fn swap(&mut self, first: &str) -> Option<Plan> {
+        let others: Vec<_> = self.tables.keys().filter(|name| *name != first && !self.busy.contains(*name)).collect();
+        let (second, spare) = (&*self.rng.choice(others)?.clone(), self.free_name()?);
+        let steps =
+            [(first, spare), (second, first), (spare, second)].map(|(from, to)| Step::Rename(from.into(), to.into()));
+        self.moving([self.rows(first), self.rows(second)].concat(), Plan::new(&[first, second, spare], steps))
+    }
+}

@@ -1,0 +1,73 @@
+//! Runs the real steps against two sites in memory, while writers write and faults strike.
+//!
+//! A seed decides all of it, so a failure repeats exactly. `docs/testing.md` says how to run more seeds, or one.
+
+mod episodes;
+mod faults;
+mod history;
+mod jobs;
+mod rules;
+mod settings;
+mod stage;
+mod truth;
+mod world;
+mod writers;
+
+use crate::testing::host::simulate;
+use history::History;
+use std::ops::RangeInclusive;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+const SEEDS: RangeInclusive<u64> = 0..=14;
+/// The search ends early at this many, and prints the history of the shortest.
+const MOST_FAILURES: usize = 10;
+
+/// It says which rule was broken, and how.
+type Verdict<T = ()> = Result<T, String>;
+
+fn run(seed: u64) -> (Verdict, History) {
+    let history = History::default();
+    let verdict = catch_unwind(AssertUnwindSafe(|| simulate(episodes::story(seed, history.clone()))));
+    (verdict.unwrap_or_else(|_| Err("something panicked".into())), history)
+}
+
+fn seeds() -> RangeInclusive<u64> {
+    let Ok(text) = std::env::var("REQUEEN_SIMULATION_SEEDS") else { return SEEDS };
+    let (first, last) = text.split_once('-').unwrap_or((&text, &text));
+    let number = |text: &str| text.parse().expect("REQUEEN_SIMULATION_SEEDS is a seed, or a range such as 0-999");
+    number(first)..=number(last)
+}
+
+#[test]
+fn the_rules_hold_for_every_seed() {
+    let (unrun, failures) = (Mutex::new(seeds()), Mutex::new(Vec::new()));
+    let next = || unrun.lock().unwrap().next().filter(|_| failures.lock().unwrap().len() < MOST_FAILURES);
+    let search = || {
+        while let Some(seed) = next() {
+            if let (Err(problem), history) = run(seed) {
+                failures.lock().unwrap().push((seed, problem, history.lines()));
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            // Unoptimised futures are large.
+            std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, search).unwrap();
+        }
+    });
+    let failures = failures.into_inner().unwrap();
+    if let Some((seed, _, history)) = failures.iter().min_by_key(|(.., history)| history.len()) {
+        let all: Vec<_> = failures.iter().map(|(seed, problem, _)| format!("seed {seed}: {problem}")).collect();
+        panic!("the history of seed {seed}:\n{}\n\n{}", history.join("\n"), all.join("\n"));
+    }
+}
+
+#[test]
+fn a_seed_repeats_exactly() {
+    for seed in 0..8 {
+        let [first, second] = [(); 2].map(|()| run(seed).1.lines_with_requests());
+        let difference = first.iter().zip(&second).find(|(first, second)| first != second);
+        assert_eq!((difference, first.len()), (None, second.len()), "seed {seed}");
+    }
+}

@@ -1,0 +1,93 @@
+//! What the primary has held, and when, as a reader saw it after each of the writers' steps.
+
+use crate::clock;
+use crate::testing::reader::{Row, Rows};
+use crate::testing::site::Site;
+use jiff::Timestamp;
+use std::collections::BTreeMap;
+
+/// A row that the primary still has.
+pub struct Life {
+    pub born: Timestamp,
+    /// The event that told of it. Files that are merely written have none.
+    pub event: Option<i64>,
+    /// Each table that has had it, and when it left that one.
+    pub tables: BTreeMap<String, Option<Timestamp>>,
+    /// When a job last finished moving or compacting it.
+    pub moved: Option<Timestamp>,
+}
+
+/// The versions of one unit while it only gained rows. Independent appends may be copied in any order.
+struct Growth {
+    first: Vec<Row>,
+    last: Vec<Row>,
+}
+
+#[derive(Default)]
+pub struct Truth {
+    pub rows: BTreeMap<Row, Life>,
+    last_event: Option<i64>,
+    /// The key is a table and a partition.
+    growing: BTreeMap<(String, String), Growth>,
+    earlier: Vec<Growth>,
+}
+
+/// Both are sorted, and a row that is there twice counts twice.
+fn is_within(part: &[Row], whole: &[Row]) -> bool {
+    let mut rest = whole.iter();
+    part.iter().all(|row| rest.any(|other| other == row))
+}
+
+/// A partition is a unit, unless its table changes all at once.
+pub fn units(rows: &Rows) -> Vec<(String, Vec<Row>)> {
+    if !rows.is_atomic {
+        return rows.partitions.clone().into_iter().collect();
+    }
+    let mut all: Vec<_> = rows.all().cloned().collect();
+    all.sort();
+    vec![(String::new(), all)]
+}
+
+impl Truth {
+    /// After a promotion the rows are the new primary's, and the old one's versions still count as whole.
+    pub fn start_epoch(&mut self, primary: &Site) {
+        self.rows.clear();
+        self.last_event = primary.metastore.lock().log.last_id();
+        self.earlier.extend(std::mem::take(&mut self.growing).into_values());
+        self.observe(primary);
+    }
+
+    pub fn observe(&mut self, primary: &Site) {
+        let (now, last_event) = (clock::now(), primary.metastore.lock().log.last_id());
+        let event = last_event.filter(|_| last_event != std::mem::replace(&mut self.last_event, last_event));
+        let (mut before, mut growing) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.growing));
+        for left in before.values_mut().flat_map(|life| life.tables.values_mut()) {
+            left.get_or_insert(now);
+        }
+        for (table, rows) in primary.read().into_iter().filter_map(|(table, rows)| Some((table, rows.ok()?))) {
+            for row in rows.all() {
+                let new =
+                    || before.remove(row).unwrap_or(Life { born: now, event, tables: BTreeMap::new(), moved: None });
+                self.rows.entry(row.clone()).or_insert_with(new).tables.insert(table.clone(), None);
+            }
+            for (partition, last) in units(&rows) {
+                let key = (table.clone(), partition);
+                let has_grown = |old: &Growth| old.last == last || (!rows.is_atomic && is_within(&old.last, &last));
+                let first = match growing.remove(&key) {
+                    Some(old) if has_grown(&old) => old.first,
+                    old => {
+                        self.earlier.extend(old);
+                        last.clone()
+                    }
+                };
+                self.growing.insert(key, Growth { first, last });
+            }
+        }
+        self.earlier.extend(growing.into_values());
+    }
+
+    pub fn has_had(&self, unit: &[Row]) -> bool {
+        let mut all = self.growing.values().chain(&self.earlier);
+        all.any(|Growth { first, last }| is_within(first, unit) && is_within(unit, last))
+    }
+}

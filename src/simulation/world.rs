@@ -1,0 +1,159 @@
+//! Stands between the workers and the servers. At each request it checks the rules, and lets writers and faults act.
+
+use super::Verdict;
+use super::faults::Faults;
+use super::history::{History, time};
+use super::rules::{self, Claim, LastCopies};
+use super::settings::{Settings, chance};
+use super::truth::Truth;
+use super::writers::Writers;
+use crate::site::claim::Stage;
+use crate::site::record::{Position, Record, Role};
+use crate::testing::network::{Fate, Request};
+use crate::testing::site::Site;
+use bytes::Bytes;
+use fastrand::Rng;
+
+pub struct World {
+    pub rng: Rng,
+    pub sites: [Site; 2],
+    /// The writers are at this site. It changes only once a promotion has been checked.
+    pub primary: usize,
+    pub records: [Option<Record>; 2],
+    record_bytes: [Option<Bytes>; 2],
+    pub truth: Truth,
+    pub writers: Writers,
+    pub faults: Faults,
+    pub last_copies: [LastCopies; 2],
+    /// A load of the standby's has given no recovery point since the last that did.
+    pub has_partial_load: bool,
+    /// Someone has removed a file of this table at the standby, which no cycle can know of yet.
+    pub damaged: Option<String>,
+    /// At each request to the primary, the writers act with this chance in percent.
+    pub haste: u8,
+    history: History,
+    verdict: Verdict,
+}
+
+impl World {
+    pub fn new(rng: Rng, settings: &Settings, sites: [Site; 2], history: History) -> Self {
+        let (records, record_bytes, truth, faults, last_copies) = Default::default();
+        let writers = Writers::new(settings.clone(), history.clone());
+        let (primary, has_partial_load, damaged, haste, verdict) = (0, false, None, 0, Ok(()));
+        Self {
+            rng,
+            sites,
+            primary,
+            records,
+            record_bytes,
+            truth,
+            writers,
+            faults,
+            last_copies,
+            has_partial_load,
+            damaged,
+            haste,
+            history,
+            verdict,
+        }
+    }
+
+    pub fn standby(&self) -> &Site {
+        &self.sites[1 - self.primary]
+    }
+
+    pub fn standby_record(&self) -> Option<&Record> {
+        self.records[1 - self.primary].as_ref()
+    }
+
+    /// Gives the first rule that was broken so far.
+    pub fn verdict(&mut self) -> Verdict {
+        self.read_records();
+        self.verdict.clone()
+    }
+
+    fn note(&mut self, verdict: Verdict) {
+        if let (Ok(()), Err(problem)) = (&self.verdict, &verdict) {
+            self.history.tell(format!("BROKEN: {problem}"));
+            self.verdict = verdict;
+        }
+    }
+
+    pub fn meet(&mut self, request: &Request) -> Option<Fate> {
+        self.read_records();
+        let site = usize::from(*request.site != *self.sites[0].name);
+        self.note(rules::check_writer(request, self.records[site].as_ref()));
+        if site == self.primary && self.may_write() {
+            self.writers.meet(request, &self.sites[site], &mut self.truth);
+            if chance(&mut self.rng, self.haste) {
+                self.write(&request.subject);
+            }
+        }
+        self.history.add(request);
+        let fate = self.faults.fate(request);
+        if let Some(fate) = fate.as_ref().filter(|_| self.faults.outage.is_none()) {
+            self.history.tell(format!("FAULT {fate:?} at {request}"));
+        }
+        fate
+    }
+
+    /// Writers may be slow to heed a fence, but they have stopped by the time that the standby is ready.
+    fn may_write(&self) -> bool {
+        let is_ready =
+            |record: &Record| record.claim.as_ref().is_some_and(|it| matches!(it.stage, Stage::Ready { .. }));
+        self.faults.outage.is_none() && self.standby_record().is_none_or(|it| it.role == Role::Standby && !is_ready(it))
+    }
+
+    /// Takes a few steps, most likely on a table whose location or name is in `near`.
+    pub fn write(&mut self, near: &str) {
+        let point = self.standby_record().and_then(|record| record.position.complete_as_of);
+        for _ in 0..if self.may_write() { self.rng.usize(1..12) } else { 0 } {
+            self.writers.advance(&mut self.rng, &self.sites[self.primary], &mut self.truth, (near, point));
+        }
+    }
+
+    fn read_records(&mut self) {
+        for site in 0..2 {
+            let bytes = self.sites[site].record_bytes();
+            if bytes != self.record_bytes[site] {
+                self.record_bytes[site] = bytes;
+                let before = std::mem::replace(&mut self.records[site], self.sites[site].record());
+                self.note(rules::check_one_primary(&self.records));
+                if let Some(before) = before.filter(|before| site != self.primary && before.position.pending.is_some())
+                {
+                    self.check_load(&before.position);
+                }
+            }
+        }
+    }
+
+    fn check_load(&mut self, before: &Position) {
+        let Some(now) = self.standby_record().map(|it| it.position.clone()).filter(|it| it.pending.is_none()) else {
+            return;
+        };
+        self.has_partial_load = now.complete_as_of == before.complete_as_of && now.last_load != before.last_load
+            || self.has_partial_load && now.last_load == before.last_load;
+        let named: Vec<_> =
+            now.unprotected.iter().flat_map(|it| &it.objects).map(|it| (&it.name, &it.reason)).collect();
+        self.history.tell(format!("a load has ended at the point {:?}, with {named:?}", now.complete_as_of.map(time)));
+        let claim = Claim {
+            point: now.complete_as_of.filter(|_| self.damaged.is_none()),
+            event: None,
+            unprotected: now.unprotected.as_ref(),
+            counts_trash: self.has_partial_load,
+        };
+        self.note(rules::check_rows(&self.truth, self.standby(), &claim));
+        self.note(self.last_copies[1 - self.primary].check(self.standby()));
+    }
+
+    /// The old primary's jobs die where they are, and new ones start at the other site.
+    pub fn swap_roles(&mut self) {
+        let (old, new) = (self.primary, 1 - self.primary);
+        self.writers.abandon(&self.sites[old]);
+        let [had, has] = [old, new].map(|site| rules::readable_rows(&self.sites[site]));
+        self.last_copies[new] = LastCopies::default();
+        self.last_copies[old] = LastCopies { rows: &had - &has, is_approved: false };
+        (self.primary, self.has_partial_load, self.damaged) = (new, false, None);
+        self.truth.start_epoch(&self.sites[new]);
+    }
+}
