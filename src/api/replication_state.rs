@@ -5,7 +5,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Begins the reason of a finding that a failover's fence and aborts can put right.
+/// Records, dumps and status store [`FindingKind::OpenWriter`] as these first words of a reason, so they never change.
 pub const OPEN_WRITER: &str = "an open writer";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -158,14 +158,25 @@ impl Findings {
         format!("{} object(s) are unprotected, such as {name}: {reason}", self.count)
     }
 
-    /// For unprotected objects.
+    /// Tells of unprotected objects in one sentence.
     pub fn summary(&self) -> Option<String> {
         self.objects.first().map(|first| self.told_by(first))
     }
 
-    /// The same, if one of them would stop a planned failover.
+    /// Does the same, but only if one of them would stop a planned failover.
     pub fn lasting(&self) -> Option<String> {
-        self.objects.iter().find(|finding| !finding.reason.starts_with(OPEN_WRITER)).map(|first| self.told_by(first))
+        self.objects.iter().find(|finding| finding.kind() == FindingKind::Lasting).map(|first| self.told_by(first))
+    }
+
+    /// Keeps the first few, and among them a lasting one if there is any, since `lasting` sees only those that are kept.
+    pub fn truncate(&mut self, most: usize) {
+        let first_lasting = self.objects.iter().position(|finding| finding.kind() == FindingKind::Lasting);
+        if let Some((first, last_kept)) =
+            first_lasting.zip(most.checked_sub(1)).filter(|(first, last_kept)| first > last_kept)
+        {
+            self.objects.swap(first, last_kept);
+        }
+        self.objects.truncate(most);
     }
 
     pub fn may_include(&self, name: &str) -> bool {
@@ -179,6 +190,22 @@ pub struct Finding {
     pub name: String,
     /// The cause, and the way out.
     pub reason: String,
+}
+
+/// What an unprotected object means for a planned failover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FindingKind {
+    /// The fence and the aborts can put it right.
+    OpenWriter,
+    /// It stops the failover.
+    Lasting,
+}
+
+impl Finding {
+    /// No stored format has a field for the kind. This is the one place that decodes it.
+    pub fn kind(&self) -> FindingKind {
+        if self.reason.starts_with(OPEN_WRITER) { FindingKind::OpenWriter } else { FindingKind::Lasting }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -265,5 +292,37 @@ impl Rebuilds {
     pub fn failure(&self) -> Option<String> {
         let (count, first) = self.failed.as_ref().and_then(|failed| Some((failed.count, failed.objects.first()?)))?;
         Some(format!("{count} view(s) were not rebuilt, such as {}: {}", first.name, first.reason))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finding(reason: &str) -> Finding {
+        Finding { name: "orders".into(), reason: reason.into() }
+    }
+
+    #[test]
+    fn what_the_first_release_stored_keeps_its_kind() {
+        for (reason, kind) in [
+            ("an open writer (write id 2) holds back 1 later write(s)", FindingKind::OpenWriter),
+            ("an open writer holds back the end of hdfs://east/f", FindingKind::OpenWriter),
+            ("it shares files or a name with t, which is held: an open writer", FindingKind::Lasting),
+            ("", FindingKind::Lasting),
+        ] {
+            assert_eq!(finding(reason).kind(), kind, "{reason}");
+        }
+    }
+
+    #[test]
+    fn open_writers_do_not_crowd_out_what_stops_a_failover() {
+        let objects = [OPEN_WRITER, OPEN_WRITER, "it is broken", "it is odd"].map(finding).to_vec();
+        for most in 1..=5 {
+            let mut findings = Findings { count: 4, objects: objects.clone() };
+            findings.truncate(most);
+            assert_eq!(findings.objects.len(), most.min(4));
+            assert_eq!(findings.lasting().unwrap(), "4 object(s) are unprotected, such as orders: it is broken");
+        }
     }
 }

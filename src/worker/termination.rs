@@ -29,7 +29,7 @@ pub fn shortened(mut report: Report) -> Report {
         state.completed_partitions = state.completed_partitions.without(&state.failed_partitions).understated(room);
     }
     for findings in lists(&mut report) {
-        findings.objects.truncate(10);
+        findings.truncate(10);
     }
     let mut sentence = 1024;
     loop {
@@ -66,7 +66,8 @@ fn shorten(report: &mut Report, bytes: usize) {
 }
 
 fn drop_a_name(report: &mut Report) -> bool {
-    lists(report).any(|findings| findings.objects.len() > 1 && findings.objects.pop().is_some())
+    let longer = lists(report).find(|findings| findings.objects.len() > 1);
+    longer.map(|findings| findings.truncate(findings.objects.len() - 1)).is_some()
 }
 
 fn drop_a_transaction(report: &mut Report) -> bool {
@@ -86,7 +87,7 @@ mod tests {
     use crate::api::failover_state::{FailoverState, Loss, StepTimes};
     use crate::api::forklift_state::ForkLiftState;
     use crate::api::partitions::Partitions;
-    use crate::api::replication_state::{Approval, Finding, Rebuilds};
+    use crate::api::replication_state::{Approval, Finding, OPEN_WRITER, Rebuilds};
     use crate::steps::report::{Outcome, Reason};
 
     fn report(count: u64, text: &str) -> Report {
@@ -102,6 +103,14 @@ mod tests {
     fn a_small_report_is_unchanged() {
         let small = report(3, "is a view");
         assert_eq!(serde_json::from_str::<Report>(&message(small.clone())).unwrap(), small);
+    }
+
+    #[test]
+    fn the_operator_learns_of_a_blocker_behind_many_open_writers() {
+        let mut sent = report(50, &format!("{OPEN_WRITER} {}", "x".repeat(500)));
+        sent.state.unprotected.as_mut().unwrap().objects[49].reason = "it is broken".into();
+        let read: Report = serde_json::from_str(&message(sent)).unwrap();
+        assert!(read.state.unprotected.unwrap().lasting().unwrap().ends_with("t49: it is broken"));
     }
 
     #[test]
