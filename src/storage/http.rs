@@ -18,8 +18,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::borrow::Cow;
+use std::error::Error;
 use std::ops::Range;
 use std::time::Duration;
+use tokio_rustls::rustls;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For each request, plus a second for each `SLOWEST` bytes that it moves.
@@ -374,14 +376,22 @@ impl<P: Protocol> Client<P> {
 }
 
 fn unreachable(Names { store, endpoint, trust }: Names, error: &HttpError) -> Failure {
-    let cause = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source()).last();
-    let cause = cause.map(ToString::to_string).unwrap_or_default();
-    if let Some((_, why)) = cause.split_once("invalid peer certificate: ") {
+    if let Some(rustls::Error::InvalidCertificate(why)) = tls_error(error) {
         let problem = format!("the certificate of {store} is not trusted ({why})");
         return lasting(Kind::Unavailable.because(problem).advise(format!("check {trust} and {endpoint}")));
     }
+    let cause = std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
+    let cause = cause.map(ToString::to_string).unwrap_or_default();
     let fault = Kind::Unavailable
         .because(format!("cannot reach {store} ({cause})"))
         .advise(format!("check that it runs, and {endpoint}"));
     Failure { fault, transient: error.kind() != HttpErrorKind::Decode }
+}
+
+fn tls_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> {
+    match error.downcast_ref::<std::io::Error>() {
+        // Its `source` would pass over the error that it wraps.
+        Some(wrapper) => tls_error(wrapper.get_ref()?),
+        None => error.downcast_ref().or_else(|| tls_error(error.source()?)),
+    }
 }
