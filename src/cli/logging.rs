@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::EnvFilter;
 
-/// Warnings as short lines, printed above the progress bar.
+/// Prints warnings as short lines, above the progress bar.
 pub fn for_terminal(bar: ProgressBar) {
     tracing_subscriber::fmt()
         .with_env_filter(filter(LevelFilter::WARN))
@@ -16,7 +16,7 @@ pub fn for_terminal(bar: ProgressBar) {
         .init();
 }
 
-/// One JSON object a line, for the operator and its workers.
+/// Prints one JSON object a line, for the operator and its workers.
 pub fn for_pod() {
     tracing_subscriber::fmt()
         .with_env_filter(filter(LevelFilter::INFO))
@@ -30,7 +30,7 @@ fn filter(default: LevelFilter) -> EnvFilter {
     EnvFilter::builder().with_default_directive(default.into()).from_env_lossy()
 }
 
-/// Never fails: the subscriber would report that with `eprintln!`, which panics on a closed pipe.
+/// It never fails: the subscriber would report that with `eprintln!`, which panics on a closed pipe.
 struct Stderr(ProgressBar);
 
 impl Write for Stderr {

@@ -54,7 +54,7 @@ pub fn print_with(text: &str, outcome: Outcome) -> ExitCode {
     exit_code(write(text), outcome)
 }
 
-/// For a person, beside the output.
+/// Tells a person something on standard error.
 pub fn remark(text: &str) {
     let _ = write!(io::stderr(), "{}", render::printable(text));
 }

@@ -48,7 +48,7 @@ pub fn of_forklift(state: &ForkLiftState) -> Frame {
     }
 }
 
-/// By the finest measure whose total is known.
+/// Uses the finest measure whose total is known.
 fn fraction(status: &ProgressStatus) -> (u64, u64) {
     let measures = [
         (status.bytes_done, status.bytes_total),

@@ -43,7 +43,7 @@ trait Stores: Send + Sync {
     /// Divides `wanted` into what is read in one pass. `partitionParallelism` of these run at once.
     fn units(&self, wanted: &Partitions) -> Vec<Partitions>;
 
-    /// About how many keys `wanted` holds, where the source tells.
+    /// Estimates how many keys `wanted` holds, where the source tells.
     async fn expected_keys(&self, wanted: &Partitions) -> Option<u64>;
 
     /// Copies each store to each destination. An error fails the whole unit.
@@ -54,7 +54,7 @@ trait Stores: Send + Sync {
         Ok(())
     }
 
-    /// With `survey`, compares values, finds a destination's extra keys, and with `repair` mends both.
+    /// Together with `survey`, it compares values, finds a destination's extra keys, and with `repair` mends both.
     async fn verify(&self, unit: &Partitions, repair: bool, run: &Run) -> Result<()>;
 
     /// Why a destination may have lost what it had acknowledged, such as an eviction or a restart.

@@ -19,7 +19,7 @@ pub enum Family {
 
 #[derive(Clone, Debug)]
 pub struct End {
-    /// Its path in the spec, for messages.
+    /// Messages name it by this path in the spec.
     pub field: String,
     pub family: Family,
     /// An IPv6 address keeps its brackets.
@@ -34,9 +34,9 @@ pub struct End {
 pub struct Settings {
     pub source: End,
     pub destinations: Vec<End>,
-    /// Empty for all.
+    /// An empty one means all.
     pub stores: Vec<String>,
-    /// Empty for all.
+    /// An empty one means all.
     pub partitions: Partitions,
     pub mode: Mode,
     pub overwrite: bool,

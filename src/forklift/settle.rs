@@ -8,7 +8,7 @@ use bytes::Bytes;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// Far longer than a double write takes from the source to a destination.
+/// This is far longer than a double write takes from the source to a destination.
 const PAUSE: Duration = Duration::from_millis(250);
 const LOOKS: usize = 5;
 
@@ -19,9 +19,9 @@ pub enum Aim {
     /// Mends what the copy has just written. It finishes even after the order to stop.
     Recheck,
     Repair,
-    /// As `Repair`, but it deletes no key, not even one that the source loses meanwhile.
+    /// It works like `Repair`, but deletes no key, not even one that the source loses meanwhile.
     RepairValues,
-    /// With words to add to each finding.
+    /// It only reports, and adds these words to each finding.
     Report(&'static str),
 }
 

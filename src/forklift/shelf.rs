@@ -10,16 +10,16 @@ pub fn is_receipt(key: &[u8]) -> bool {
     key.starts_with(PREFIX.as_bytes())
 }
 
-/// Where one destination keeps receipts.
+/// One destination keeps its receipts here.
 #[async_trait::async_trait]
 pub trait Shelf: Send + Sync {
-    /// Those that may have receipts. There is at least one, unless nothing can be written.
+    /// Names those that may have receipts. There is at least one, unless nothing can be written.
     fn stores(&self) -> Vec<String>;
 
     /// It changes whenever the destination may have lost keys, where that can be told.
     fn continuity(&self) -> Option<String>;
 
-    /// What each replica has. `Refused` means that the user has no right to the key.
+    /// Gives what each replica has. `Refused` means that the user has no right to the key.
     async fn read(&self, store: &str, key: &Bytes) -> Result<Vec<Bytes>>;
 
     async fn write(&self, store: &str, key: &Bytes, value: Bytes) -> Result<()>;

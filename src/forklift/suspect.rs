@@ -54,7 +54,7 @@ impl<P: Fingerprint> Suspect<P> {
         self.last.as_ref().is_some_and(|last| now.matches(last))
     }
 
-    /// `None` for a look that a change spoiled.
+    /// `None` stands for a look that a change spoiled.
     pub fn judge(&mut self, look: Option<Look<P>>) -> Verdict {
         let (last, Some(now)) = (std::mem::replace(&mut self.last, look), &self.last) else {
             return Verdict::LookAgain;

@@ -27,7 +27,7 @@ pub struct Request<'a> {
     pub owner: Owner,
     pub timeout: Duration,
     pub known_dead: &'a [String],
-    /// Where a probe can read the store's clock.
+    /// A probe can read the store's clock here.
     pub scratch: Uri,
 }
 
@@ -117,7 +117,7 @@ impl<T: Holds> Holding<T> {
             .map_err(|_| Kind::Unavailable.because(format!("no answer within {limit:?}")))?
     }
 
-    /// Paced so that the heartbeat after a stalled one still falls within the lease.
+    /// It is paced so that the heartbeat after a stalled one still falls within the lease.
     async fn keep(self: Arc<Self>, timeout: Duration, mut started: Instant) {
         loop {
             tokio::time::sleep_until(started + timeout / 8).await;
@@ -208,7 +208,7 @@ impl<T: Holds> Guard<T> {
         self.holding.write(still_held, change).await
     }
 
-    /// Safe to repeat.
+    /// It is safe to repeat.
     pub async fn ready_to_commit(&self) -> Result<()> {
         self.holding
             .write(|slot, owner| slot.ready_to_commit(owner) || slot.is_committing(owner), |_| ())

@@ -47,7 +47,7 @@ impl Lock {
 pub struct Slot(pub Option<Lock>);
 
 impl Slot {
-    /// Refused while anyone holds it, even the same owner.
+    /// It is refused while anyone holds it, even the same owner.
     pub fn lock(&mut self, owner: &Owner, timeout: Duration) -> bool {
         let free = self.0.is_none();
         let timeout_millis = timeout.as_millis() as u64;

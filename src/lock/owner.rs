@@ -15,7 +15,7 @@ pub struct Owner {
     pub process: Option<Process>,
 }
 
-/// Enough for a rerun on the same host to tell that this process has ended.
+/// This is enough for a rerun on the same host to tell that this process has ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Process {
@@ -39,7 +39,7 @@ impl Owner {
         Self { id: crate::digest::digest(name), name: name.to_owned(), process: None }
     }
 
-    /// False whenever it cannot be known.
+    /// Gives false whenever it cannot be known.
     pub fn is_dead(&self, known_dead: &[String]) -> bool {
         known_dead.contains(&self.name) || self.process.as_ref().is_some_and(Process::has_ended)
     }

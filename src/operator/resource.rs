@@ -8,7 +8,7 @@ use kube::{Api, Client, Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Untyped, so that a spec that cannot be parsed still gets a status.
+/// It is untyped, so that a spec that cannot be parsed still gets a status.
 pub struct Live {
     client: Client,
     kind: ApiResource,
@@ -16,7 +16,7 @@ pub struct Live {
 }
 
 impl Live {
-    /// From the API server, because a cache can be behind our own last write. `None` if it is gone, or going.
+    /// Asks the API server, because a cache can be behind our own last write. Gives `None` if it is gone, or going.
     pub async fn get<K>(client: &Client, namespace: &str, name: &str) -> kube::Result<Option<Self>>
     where
         K: Resource<DynamicType = ()>,
@@ -66,7 +66,7 @@ impl Live {
         Ok(serde_json::from_value::<Option<S>>(self.object.data["status"].clone())?.unwrap_or_default())
     }
 
-    /// False if another change got in first. That one wakes the controller again.
+    /// Gives false if another change got in first. That one wakes the controller again.
     pub async fn write_status(&mut self, status: &impl Serialize) -> Result<bool, Error> {
         self.object.data["status"] = serde_json::to_value(status)?;
         let namespace = self.namespace();

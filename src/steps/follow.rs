@@ -29,7 +29,7 @@ impl Interim {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `None` until a cycle has been loaded, or has failed.
+    /// Gives `None` until a cycle has been loaded, or has failed.
     pub fn read(&self, progress: &Progress) -> Option<Report> {
         let ((report, copied), lag) = (self.locked().clone(), progress.lag());
         let (event_id, event_lag_seconds) = lag.map(|lag| (lag.event_id, lag.since.elapsed().as_secs())).unzip();

@@ -23,7 +23,7 @@ pub async fn run(
     }
 }
 
-/// For a fork-lift that wrote nothing.
+/// Reports a fork-lift that wrote nothing.
 pub fn refusal(report: Report) -> Report {
     Report { forklift: Some(ForkLiftState { phase: ForkLiftPhase::Failed, ..Default::default() }), ..report }
 }

@@ -23,7 +23,7 @@ fn view_key(policy: &Policy, site: &Home, text: &str) -> Result<ViewKey> {
     ViewKey::parse(text, site, policy.sites.each_ref().map(|site| site.database.as_str()))
 }
 
-/// For `lock run`.
+/// Takes a view's lock for `lock run`.
 pub async fn lock_view(
     policy: &Policy,
     sites: &dyn SiteOpener,
@@ -43,7 +43,7 @@ pub async fn list(policy: &Policy, sites: &dyn SiteOpener) -> Result<Report> {
     Ok(report)
 }
 
-/// Without a `key`, the locks that have expired.
+/// Without a `key`, it releases the locks that have expired.
 pub async fn release(policy: &Policy, sites: &dyn SiteOpener, site: Option<&str>, key: Option<&str>) -> Result<Report> {
     let Some(key) = key else {
         let mut removed = 0;

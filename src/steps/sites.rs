@@ -6,7 +6,7 @@ use crate::site::Home;
 use crate::site::SiteOpener;
 use crate::site::record::Role;
 
-/// The named site, or else the one in this role by the record with the highest epoch that can be read.
+/// Opens the named site, or else the one in this role by the record with the highest epoch that can be read.
 pub async fn choose(policy: &Policy, sites: &dyn SiteOpener, name: Option<&str>, role: Role) -> Result<Home> {
     let [first, second] = &policy.sites;
     let name = match name {

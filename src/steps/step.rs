@@ -36,7 +36,7 @@ pub enum Action {
     Dump,
     Load,
     Sync,
-    /// Without end.
+    /// It never ends by itself.
     Follow,
     /// The operator leaves the index to the pod.
     Copy(Share),
@@ -45,18 +45,18 @@ pub enum Action {
     },
     Status,
     LockList,
-    /// Without a key, the locks that have expired.
+    /// Without a key, it releases the locks that have expired.
     LockRelease {
         site: Option<String>,
         key: Option<String>,
     },
-    /// Without names, every materialized view in scope.
+    /// Without names, it rebuilds every materialized view in scope.
     Rebuild {
         views: Vec<String>,
         patience: std::time::Duration,
     },
     Failover(Box<Failover>),
-    /// At the standby, unless a site is named.
+    /// It works at the standby, unless a site is named.
     Trash {
         site: Option<String>,
         restore: Option<Restore>,
@@ -66,7 +66,7 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Restore {
     pub entry: String,
-    /// Empty for all.
+    /// An empty list means all.
     pub tables: Vec<String>,
     pub into: String,
 }
@@ -74,7 +74,7 @@ pub struct Restore {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Failover {
-    /// `None`: the request in progress, or else a new one.
+    /// `None` means the request in progress, or else a new one.
     pub name: Option<String>,
     pub spec: FailoverRequestSpec,
     /// How the hook that the last step waited for has ended.

@@ -1,4 +1,4 @@
-//! Who may use a file or directory, and what of that a copy may have, so that no one gains by it. Pure.
+//! Who may use a file or directory, and what of that a copy may have, so that no one gains by it. Does no I/O.
 
 use super::uri::Family;
 use std::collections::BTreeMap;
@@ -55,18 +55,18 @@ pub enum Control {
 }
 
 impl Access {
-    /// For a file of which nothing is known but that it had an owner.
+    /// Stands for a file of which nothing is known but that it had an owner.
     pub fn unknown() -> Self {
         let (owner, group, acl, defaults) = Default::default();
         Self { family: Family::S3, is_directory: false, owner, group, mode: 0o600, acl, defaults }
     }
 
-    /// Only its owner's.
+    /// Takes away all rights but the owner's.
     pub fn private(&self) -> Self {
         Self { mode: 0o700, acl: Acl::new(), defaults: Acl::new(), ..self.clone() }
     }
 
-    /// With the entries that the mode holds.
+    /// Adds the entries that the mode holds.
     pub fn whole_acl(&self) -> Acl {
         let middle = if self.acl.is_empty() { Who::OwningGroup } else { Who::Mask };
         let own = [(Who::Owner, self.mode >> 6 & ALL), (middle, self.mask()), (Who::Other, self.other())];
@@ -117,7 +117,7 @@ impl Access {
         self
     }
 
-    /// The same, as far as the terms allow, and otherwise less.
+    /// Gives the same access as far as the terms allow, and otherwise less.
     fn under(&self, family: Family, terms: &Terms) -> Self {
         let mut copy = Self { family, owner: terms.owner.clone(), group: terms.group.clone(), ..self.clone() };
         let keeps_names = family == self.family;

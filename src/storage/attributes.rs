@@ -1,4 +1,4 @@
-//! What an object store keeps beside a file's bytes: content headers and user metadata. Pure.
+//! What an object store keeps beside a file's bytes: content headers and user metadata. Does no I/O.
 
 use super::uri::{Family, Uri};
 use crate::fault::{Kind, Result};
@@ -10,7 +10,7 @@ const ENCODING: &str = "content-encoding";
 const EXPIRES: &str = "expires";
 const CACHING: &str = "cache-control";
 const CONTENT_HEADERS: [&str; 6] = [TYPE, ENCODING, EXPIRES, CACHING, "content-disposition", "content-language"];
-/// Where the three generations of AWS's encryption client, and Azure's, keep a file's wrapped key.
+/// The three generations of AWS's encryption client, and Azure's, keep a file's wrapped key under these names.
 const KEYS: [&str; 4] = ["x-amz-key", "x-amz-key-v2", "x-amz-3", "encryptiondata"];
 /// MinIO discards these, and decryption does without them.
 const DISCARDED: [&str; 2] = ["x-amz-unencrypted-content-length", "x-amz-unencrypted-content-md5"];
@@ -58,7 +58,7 @@ fn azure_name(name: &str) -> String {
 }
 
 impl Attributes {
-    /// From the reply to a read.
+    /// Takes them from the reply to a read.
     pub(super) fn of(family: Family, headers: &HeaderMap) -> Self {
         let content = CONTENT_HEADERS.into_iter().filter_map(|name| {
             let mut value = text(headers, name);
@@ -76,7 +76,7 @@ impl Attributes {
         Self { content: content.collect(), user: user.collect() }
     }
 
-    /// For a write.
+    /// Gives the headers of a write.
     pub(super) fn headers(&self, family: Family) -> impl Iterator<Item = (String, &str)> {
         let prefix = if family == Family::Azure { "x-ms-blob-" } else { "" };
         let content = self.content.iter().map(move |(name, value)| (format!("{prefix}{name}"), value.as_str()));
@@ -140,7 +140,7 @@ impl Attributes {
         held
     }
 
-    /// What a copy that has these needs, to have all that is `wanted`. `None` if it has.
+    /// What a copy that has these needs, to have all that is `wanted`. Gives `None` if it has.
     ///
     /// Nothing is taken away but for a new key: after a failover, the copy may be the only one that has the key.
     pub(super) fn amended(&self, wanted: &Self) -> Option<Self> {

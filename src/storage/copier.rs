@@ -120,7 +120,7 @@ impl Copier {
         self.transfer(source, given, (store, target), existing, advanced).await
     }
 
-    /// For a store that cannot copy by itself.
+    /// Copies for a store that cannot copy by itself.
     pub(super) async fn copy_within(
         &self,
         store: Arc<dyn Store>,

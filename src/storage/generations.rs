@@ -13,7 +13,7 @@ const KEPT: u64 = 16;
 /// A store that creates a file only if it is absent, but cannot replace one on a condition.
 #[async_trait]
 pub trait FileSystem: Store {
-    /// Those directly in a small directory.
+    /// Lists what is directly in a small directory.
     async fn names(&self, directory: &Uri) -> Result<Vec<String>>;
 
     /// The content of a file that is never rewritten, and when it was written.

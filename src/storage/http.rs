@@ -24,7 +24,7 @@ use std::time::Duration;
 use tokio_rustls::rustls;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-/// For each request, plus a second for each `SLOWEST` bytes that it moves.
+/// Each request gets this long, plus a second for each `SLOWEST` bytes that it moves.
 const TIMEOUT: Duration = Duration::from_secs(30);
 const SLOWEST: u64 = 64 << 10;
 /// No retry starts later than this after the first try.
@@ -72,7 +72,7 @@ pub enum Trust {
 
 pub struct Request<'a> {
     method: Method,
-    /// What messages name.
+    /// Messages name this.
     subject: &'a Uri,
     /// `None` addresses the bucket or container itself.
     key: Option<String>,
@@ -156,7 +156,7 @@ impl<'a> Request<'a> {
         Self { weight, ..self }
     }
 
-    /// With a checksum, so that the server refuses a damaged upload.
+    /// Adds a checksum too, so that the server refuses a damaged upload.
     pub async fn body(self, body: Bytes) -> Result<Self> {
         let digest = if body.len() < 256 << 10 {
             Md5::digest(&body)
@@ -339,7 +339,7 @@ impl<P: Protocol> Client<P> {
             request = request.header("range", format!("bytes={}-{}", range.start, range.end - 1));
         }
         let response = self.send(request).await?;
-        // Checked here too, since not every store honours the condition.
+        // This is checked here too, since not every store honours the condition.
         if self.version(file, &response)? != meta.version || response.body.len() as u64 != length {
             return Err(self.changed(file));
         }

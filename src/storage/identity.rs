@@ -16,7 +16,7 @@ const ANY: &str = "unused";
 
 pub enum Identity<T> {
     Secret(T),
-    /// The pod's own.
+    /// The pod's own identity is used.
     Workload,
 }
 
@@ -41,7 +41,7 @@ fn no_workload_identity(error: object_store::Error) -> Fault {
         .advise("check the pod's service account")
 }
 
-/// For a token that could not be fetched or renewed.
+/// Explains a token that could not be fetched or renewed.
 pub(super) fn no_token(error: object_store::Error) -> Failure {
     let problem = format!("no token was issued ({})", excerpt(&error.to_string()));
     Failure { fault: Kind::Unavailable.because(problem).advise("check the site's identity"), transient: false }

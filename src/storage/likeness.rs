@@ -23,7 +23,7 @@ enum Amendment {
 }
 
 impl Likeness {
-    /// Those that a copy at `copy` is to have. The original is not asked if none can matter.
+    /// Gives those that a copy at `copy` is to have. The original is not asked if none can matter.
     pub async fn properties(self, original: Source<'_>, copy: &Uri) -> Result<Properties> {
         let matter = match original.uri.scheme.is_object_store() {
             true => self == Self::Whole,

@@ -71,7 +71,7 @@ impl LocalStore {
         })
     }
 
-    /// Like `run`, after checking that no link leads out of the roots.
+    /// Works like `run`, after checking that no link leads out of the roots.
     async fn confined<T: Send + 'static>(
         &self,
         uri: &Uri,

@@ -15,9 +15,9 @@ use std::path::{Path, PathBuf};
 pub struct TemporaryFile {
     pub file: File,
     target: PathBuf,
-    /// Only where the file system has no nameless files, which vanish with a killed process.
+    /// It has one only where the file system has no nameless files, which vanish with a killed process.
     name: Option<PathBuf>,
-    /// Its source's.
+    /// It is taken from the source.
     access: Option<Access>,
 }
 

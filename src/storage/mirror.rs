@@ -49,7 +49,7 @@ impl Mirrored {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Task {
-    /// Changes nothing.
+    /// It changes nothing.
     Compare,
     /// Passes over a copy that is not there.
     Mend,
@@ -163,7 +163,7 @@ impl Mirror<'_> {
     }
 }
 
-/// Those of the nearest `levels` directories above `uri` that keep anyone out.
+/// Finds those of the nearest `levels` directories above `uri` that keep anyone out.
 async fn gates(owners: &dyn Owners, uri: &Uri, levels: usize) -> Result<Vec<Access>> {
     let above = std::iter::successors(uri.parent(), Uri::parent).take(levels);
     let all = each(IN_FLIGHT, above, |directory| async move { owners.access(&directory).await.found() }).await?;

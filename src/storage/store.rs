@@ -52,7 +52,7 @@ impl FileMeta {
         Self { size, version, ..Self::default() }
     }
 
-    /// From a store where a change of properties is a new version.
+    /// Describes a file in a store where a change of properties is a new version.
     pub(super) fn unrevised(size: u64, version: String) -> Self {
         Self { revision: Some(String::new()), ..Self::new(size, version) }
     }
@@ -72,7 +72,7 @@ pub struct Properties {
 }
 
 impl Properties {
-    /// Of a file that is only for its owner until more is known.
+    /// Gives those of a file that is only for its owner until more is known.
     pub fn closed() -> Self {
         Self { access: Some(Access::unknown()), ..Self::default() }
     }
@@ -103,7 +103,7 @@ impl Entry {
 /// What a write does when the file is there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existing {
-    /// Fail with `Changed`.
+    /// It fails with `Changed`.
     Refuse,
     Replace,
 }
@@ -112,7 +112,7 @@ pub enum Existing {
 pub struct Generation {
     pub bytes: Bytes,
     pub tag: String,
-    /// By the store's clock.
+    /// The store's clock gives this time.
     pub written: Timestamp,
 }
 
@@ -127,7 +127,7 @@ pub trait Store: Send + Sync {
 
     async fn subdirectories(&self, directory: &Uri) -> Result<Vec<String>>;
 
-    /// `Missing` for a directory too.
+    /// A directory is `Missing` too.
     async fn stat(&self, file: &Uri) -> Result<(FileMeta, Timestamp)>;
 
     /// A file at or below `place` of which readers may see more than a listing does.
@@ -135,10 +135,10 @@ pub trait Store: Send + Sync {
         Ok(None)
     }
 
-    /// `None` where the store has no owners.
+    /// Gives `None` where the store has no owners.
     async fn owner(&self, directory: &Uri) -> Result<Option<String>>;
 
-    /// `None` where files have no owners and modes.
+    /// Gives `None` where files have no owners and modes.
     fn owners(self: Arc<Self>) -> Option<Arc<dyn Owners>> {
         None
     }
@@ -159,7 +159,7 @@ pub trait Store: Send + Sync {
 
     async fn properties(&self, file: &Uri, meta: &FileMeta) -> Result<Properties>;
 
-    /// For a file whose listing hides it. `None` leaves the listed one.
+    /// Asks for it where a listing hides it. `None` leaves the listed one.
     async fn revision(&self, _file: &Uri) -> Result<Option<String>> {
         Ok(None)
     }
@@ -213,7 +213,7 @@ pub trait Store: Send + Sync {
     async fn remove_cell(&self, cell: &Uri) -> Result<()>;
 }
 
-/// For a store that cannot rename.
+/// Renames in a store that cannot do so itself.
 pub async fn rename_by_copy(store: Arc<dyn Store>, from: &Uri, meta: &FileMeta, to: &Uri) -> Result<FileMeta> {
     // The delete would remove the only copy.
     if from.same_place(to) {

@@ -72,7 +72,7 @@ impl Storage {
         Ok(now)
     }
 
-    /// Only for directories of Requeen's own.
+    /// Use it only on directories of Requeen's own.
     pub async fn delete_all(&self, directory: &Uri) -> Result<()> {
         let store = &self.at(directory)?;
         let mut pages = store.clone().list(directory).try_chunks(1000);

@@ -64,7 +64,7 @@ impl<'a> Container<'a> {
     }
 }
 
-/// Of a bucket or a host.
+/// Tells whether it can name a bucket or a host.
 fn is_name(text: &str) -> bool {
     text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
 }
@@ -96,7 +96,7 @@ pub struct Uri {
     pub scheme: Scheme,
     /// All between `//` and the path. Empty for local files.
     bucket: String,
-    /// With no slash at either end.
+    /// It has no slash at either end.
     path: String,
 }
 

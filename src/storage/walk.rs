@@ -125,7 +125,7 @@ impl<S: Directories> Walk<S> {
         window.found()?.ok_or_else(|| self.vanished(&level.path))
     }
 
-    /// `None` if it has gone, as writers' scratch directories do.
+    /// Gives `None` if it has gone, as writers' scratch directories do.
     async fn enter(&self, level: &mut Level, name: &str) -> Result<Option<Window>> {
         if !level.early.contains_key(name) {
             let near = level.window.entries.keys().take(self.limits.small).filter(|name| name.ends_with('/'));

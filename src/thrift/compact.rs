@@ -8,7 +8,7 @@ const PROTOCOL_ID: u8 = 0x82;
 const VERSION: u8 = 1;
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
-/// In the place of a list's size: the size follows.
+/// In the place of a list's size, this says that the size follows.
 const LONG_LIST: u8 = 15;
 
 fn code(kind: Type) -> u8 {

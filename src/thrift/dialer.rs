@@ -12,7 +12,7 @@ use crate::tls::Tls;
 use std::time::Duration;
 use tokio::net::TcpStream;
 
-/// For each of the connection, the TLS handshake and the login.
+/// The connection, the TLS handshake and the login each get this long.
 const STEP_TIMEOUT: Duration = Duration::from_secs(10);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -48,7 +48,8 @@ impl Dialer {
         Ok(Connection::new(self.protocol, Link::Socket(Socket::new(stream, frames))))
     }
 
-    /// For a first call that failed. Where Hive 3 complains of a missing SASL login, Hive 4 hangs up without a word.
+    /// Explains a first call that failed. Where Hive 3 complains of a missing SASL login, Hive 4 hangs up without a
+    /// word.
     pub async fn diagnose(&self, address: &Address, fault: Fault) -> Fault {
         if fault.kind != Kind::Unavailable || !matches!(self.login, Login::None) {
             return fault;

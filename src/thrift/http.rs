@@ -86,7 +86,7 @@ fn refusal(status: StatusCode, has_token: bool, expired: Option<Timestamp>) -> F
     }
 }
 
-/// Of a JWT. It only explains a refusal: the server decides.
+/// Reads a JWT's expiry. It only explains a refusal: the server decides.
 fn expiry(token: &str) -> Option<Timestamp> {
     let claims = BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?;
     Timestamp::from_second(serde_json::from_slice::<serde_json::Value>(&claims).ok()?["exp"].as_i64()?).ok()

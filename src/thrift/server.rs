@@ -9,7 +9,7 @@ pub struct Address {
     pub host: String,
     pub port: u16,
     pub is_tls: bool,
-    /// Set for the HTTP transport.
+    /// It is set for the HTTP transport.
     pub path: Option<String>,
 }
 
@@ -47,8 +47,8 @@ pub enum Login {
         identity: Arc<Identity>,
         service: Principal,
     },
-    /// Over HTTP: a name that the server takes on trust.
+    /// Over HTTP, the server takes this name on trust.
     Actor(String),
-    /// Over HTTP.
+    /// Only HTTP can carry this token.
     Bearer(String),
 }

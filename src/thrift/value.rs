@@ -254,7 +254,7 @@ impl Struct {
     }
 }
 
-/// Stored as base64 of the binary protocol.
+/// It is stored as base64 of the binary protocol.
 impl Serialize for Struct {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&BASE64_STANDARD.encode(self.to_bytes()))

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 pub const STEP: &str = "REQUEEN_STEP";
 /// Apart from the step, because only the kubelet knows the pod's name and UID.
 pub const HOLDER: &str = "REQUEEN_HOLDER";
-/// In an Indexed Job: which of the workers this is, from 0.
+/// In an Indexed Job it numbers the workers, from 0.
 pub const INDEX: &str = "REQUEEN_INDEX";
 
 /// A variable that the kubelet fills from one key of a Secret or ConfigMap. What is not text goes to a file of that name.
@@ -19,7 +19,7 @@ pub struct SecretVariable {
     pub need: Need,
 }
 
-/// Where those files are.
+/// Those files are in this directory.
 pub const FILES: &str = "/var/run/requeen";
 
 /// A forced failover must start without the lost site's Secret.

@@ -24,7 +24,7 @@ pub const TERMINATION_LOG: &str = "/dev/termination-log";
 pub struct Sighting {
     #[serde(flatten)]
     pub progress: ProgressStatus,
-    /// From a step that does not end.
+    /// Only a step that does not end gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub report: Option<Box<Report>>,
 }

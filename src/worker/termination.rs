@@ -6,7 +6,7 @@ use crate::steps::report::Report;
 
 const LIMIT: usize = 4096;
 const FEWEST_TRANSACTIONS: usize = 10;
-/// For a fork-lift's completed and failed partitions together.
+/// A fork-lift's completed and failed partitions share this room.
 const PARTITION_BYTES: usize = 2600;
 
 pub fn message(report: Report) -> String {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 #[cfg_attr(test, derive(Debug))]
 pub struct Document {
-    /// Where it came from, for errors.
+    /// Errors say that it came from here.
     pub origin: String,
     pub api_version: String,
     pub kind: String,
@@ -21,7 +21,7 @@ impl Document {
         self.tree["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty())
     }
 
-    /// `NAME`, or `NAMESPACE/NAME`.
+    /// Gives `NAME`, or `NAMESPACE/NAME`.
     pub fn full_name(&self) -> String {
         self.namespace().map_or_else(|| self.name().to_owned(), |namespace| format!("{namespace}/{}", self.name()))
     }
@@ -39,7 +39,7 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Document>, String> {
 }
 
 fn unpack(origin: String, mut tree: Value, documents: &mut Vec<Document>) -> Result<(), String> {
-    // Not ignored like other kinds: it may be the rest of a policy, cut off by a stray `---`.
+    // It is not ignored like other kinds: it may be the rest of a policy, cut off by a stray `---`.
     let required = |field: &str| {
         let text = tree[field].as_str().map(str::to_owned);
         text.ok_or_else(|| format!("{origin}: {field} is missing; each document must be a Kubernetes resource"))

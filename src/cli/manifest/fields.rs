@@ -20,7 +20,7 @@ pub fn decode<T: DeserializeOwned + JsonSchema>(mut tree: Value) -> Result<T, St
     }
 }
 
-/// Never quotes a value.
+/// Its error never quotes a value.
 pub fn conform<T: JsonSchema>(tree: &mut Value) -> Result<(), String> {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
     walk(tree, generator.into_root_schema_for::<T>().as_value(), "")

@@ -81,7 +81,7 @@ fn likely_cause(text: &str) -> Option<String> {
 
 #[derive(Clone, Copy)]
 struct Tree<'a> {
-    /// Kept for JSON only: the YAML parser puts the path in its errors itself.
+    /// It is kept for JSON only: the YAML parser puts the path in its errors itself.
     path: Option<&'a str>,
     /// What the trees may still grow by, so that aliases cannot multiply a small file without bound.
     budget: &'a Cell<usize>,

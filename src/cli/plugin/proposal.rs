@@ -1,4 +1,4 @@
-//! From a policy, its requests and the flags, to the request that is meant and what it will do. Pure.
+//! From a policy, its requests and the flags, to the request that is meant and what it will do. Does no I/O.
 
 use crate::api::failover::{FailoverRequest, FailoverRequestSpec};
 use crate::api::failover_state::FailoverPhase;
@@ -14,7 +14,7 @@ use kube::ResourceExt;
 #[derive(Debug)]
 pub enum Proposal {
     Create(FailoverRequest),
-    /// Only in `hold` and `abort`.
+    /// Only `hold` and `abort` change.
     Change(FailoverRequest),
     Follow(FailoverRequest),
 }

@@ -1,4 +1,4 @@
-//! One of our resources, of any kind, and how it stands. Pure.
+//! One of our resources, of any kind, and how it stands. Does no I/O.
 
 use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::FailoverRequest;

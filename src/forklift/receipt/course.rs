@@ -12,9 +12,9 @@ const REMEDY: &str = "If the application still writes to the source first, give 
 pub struct Held {
     /// The destination's path in the spec.
     pub field: String,
-    /// Each with its store.
+    /// Each comes with its store.
     pub copies: Vec<(String, Receipt)>,
-    /// By store, the name of the job that may be resumed there.
+    /// For each store, it names the job that may be resumed there.
     pub latest: BTreeMap<String, String>,
     pub continuity: Option<String>,
 }
@@ -34,7 +34,7 @@ impl Held {
         !self.copies.is_empty() && self.receipts().all(|receipt| receipt.ending.is_some())
     }
 
-    /// Those that the receipt was written to.
+    /// Gives those that the receipt was written to.
     pub fn stores(&self) -> Vec<String> {
         self.receipts().next().map(|receipt| receipt.stores.clone()).unwrap_or_default()
     }

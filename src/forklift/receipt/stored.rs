@@ -11,9 +11,9 @@ use serde_json::{Map, Value};
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
     pub name: String,
-    /// Of the resource that wrote it.
+    /// The resource that wrote it has this UID.
     pub uid: String,
-    /// Those that cannot change.
+    /// These are the spec's fields that cannot change.
     pub fields: Map<String, Value>,
     /// The stores of this destination that were given a copy.
     pub stores: Vec<String>,

@@ -14,7 +14,7 @@ pub struct Batch {
 /// Commands that go to one node and have one answer: the first error, else the last reply.
 pub struct Request {
     bytes: Range<usize>,
-    /// Where in the batch the key is that decides the node.
+    /// The key that decides the node is here in the batch.
     key: Range<usize>,
     pub commands: usize,
 }

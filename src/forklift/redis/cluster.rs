@@ -31,7 +31,7 @@ pub struct Cluster {
     login: Arc<Login>,
     /// Each primary that has been met.
     nodes: Mutex<BTreeMap<Address, Arc<Node>>>,
-    /// By slot.
+    /// The slot is the index.
     owners: Mutex<Vec<Arc<Node>>>,
 }
 
@@ -66,7 +66,7 @@ impl Cluster {
         lock(&self.nodes).values().cloned().collect()
     }
 
-    /// As they were when each node was first met.
+    /// Gives them as they were when each node was first met.
     pub fn databases_in_use(&self) -> BTreeSet<u32> {
         self.nodes().iter().flat_map(|node| node.info.keys.keys().copied()).collect()
     }
@@ -169,7 +169,7 @@ impl Cluster {
         parts
     }
 
-    /// Where to try a request next, if `error` asks for that.
+    /// Finds where to try a request next, if `error` asks for that.
     async fn redirect(&self, from: &Node, error: &str, index: usize, batch: &Batch) -> Result<Option<Route>> {
         let mut words = error.split(' ');
         let (code, target) = (words.next(), words.nth(1).and_then(|text| from.address.parse_neighbour(text)));

@@ -19,14 +19,14 @@ use tokio::time::timeout;
 
 const LINE: Line = Line { remedy: "check that it runs, its URL, and whether it needs TLS" };
 const SILENCE: Duration = Duration::from_secs(30);
-/// For one batch or one dump, however steadily it flows.
+/// One batch or one dump gets this long, however steadily it flows.
 const EXCHANGE: Duration = Duration::from_secs(600);
 const BUFFER: usize = 64 << 10;
 
 trait Wire: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Wire for T {}
 
-/// The same for each node of a cluster.
+/// It is the same for each node of a cluster.
 pub struct Login {
     pub field: String,
     /// The arguments of AUTH.

@@ -14,7 +14,7 @@ use crate::fault::{Kind, Result};
 use crate::forklift::settle::{Aim, Sides, settle};
 use bytes::Bytes;
 
-/// For a key that changes its type or vanishes while it is read in pages.
+/// A key that changes its type or vanishes while it is read in pages gets this many.
 const ATTEMPTS: usize = 3;
 
 /// What became of a group's values at one destination.
@@ -23,7 +23,7 @@ struct Put {
     /// Indexes in the group.
     written: Vec<usize>,
     yielded: Vec<Bytes>,
-    /// To be copied by type.
+    /// These must be copied by type.
     misfits: Vec<Bytes>,
 }
 

@@ -9,7 +9,7 @@ const MOST_BYTES_UNCHECKED: u64 = 16 << 20;
 
 pub struct Destination {
     pub cluster: Cluster,
-    /// Bytes that may be written before the next check.
+    /// This many bytes may be written before the next check.
     credit: AtomicU64,
 }
 

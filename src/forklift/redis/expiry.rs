@@ -15,7 +15,7 @@ pub enum Expiry {
     #[default]
     Gone,
     Never,
-    /// Milliseconds since 1970.
+    /// It counts milliseconds since 1970.
     At(i64),
 }
 

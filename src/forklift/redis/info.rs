@@ -16,7 +16,7 @@ pub struct Info {
     pub has_field_expiries: bool,
     /// Keys in each database that has some.
     pub keys: BTreeMap<u32, u64>,
-    /// Bytes that may still be written, if there is a limit.
+    /// This many bytes may still be written, if there is a limit.
     pub room: Option<u64>,
     evicted: u64,
     flushes: u64,
@@ -26,7 +26,7 @@ fn fields(text: &str) -> HashMap<&str, &str> {
     text.lines().filter_map(|line| line.split_once(':')).collect()
 }
 
-/// From `keys=1,expires=0`.
+/// Takes one number from a text such as `keys=1,expires=0`.
 fn part(value: &str, name: &str) -> Option<u64> {
     value.split(',').find_map(|part| part.strip_prefix(name)?.strip_prefix('=')?.parse().ok())
 }

@@ -5,7 +5,7 @@ use super::resp::Budget;
 /// Batches in flight, whatever the parallelism.
 pub const LANES: usize = 6;
 pub const KEYS_PER_BATCH: usize = 1000;
-/// By the source's own estimate. A heavier value is read in pages, so that it blocks neither server.
+/// The weight is the source's own estimate. A heavier value is read in pages, so that it blocks neither server.
 pub const HEAVIEST_SMALL_VALUE: usize = 256 << 10;
 pub const HEAVIEST_GROUP: usize = 384 << 10;
 /// Pages grow towards this size.
@@ -27,7 +27,7 @@ pub fn for_pages() -> Budget {
     Budget::new(8 << 20, ITEMS)
 }
 
-/// For answers about a server, and to writes.
+/// Bounds answers about a server, and answers to writes.
 pub fn for_answers() -> Budget {
     Budget::new(1 << 20, 4 * ITEMS)
 }

@@ -2,7 +2,7 @@
 //!
 //! All that mends a key relies on one rule: the application writes to the source first.
 
-// The protocol
+// These speak the protocol.
 mod batch;
 mod connection;
 #[cfg(any(test, feature = "fuzz"))]
@@ -11,7 +11,7 @@ mod limits;
 mod reply;
 mod resp;
 
-// Servers
+// These know the servers.
 mod checks;
 mod cluster;
 mod destination;
@@ -21,7 +21,7 @@ mod shelf;
 mod slots;
 mod walk;
 
-// Values
+// These read and write values.
 mod expiry;
 mod pager;
 mod pages;
@@ -30,7 +30,7 @@ mod print;
 mod small;
 mod staging;
 
-// The two passes
+// These make the two passes.
 mod copy;
 mod mend;
 mod verify;
@@ -52,7 +52,7 @@ struct Redis {
     settings: Settings,
     source: Cluster,
     copied: BTreeSet<u32>,
-    /// Each with its databases.
+    /// Each comes with its databases.
     destinations: Vec<(Destination, BTreeSet<u32>)>,
     lanes: Semaphore,
     /// Held while a page is in memory.

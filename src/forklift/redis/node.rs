@@ -11,14 +11,14 @@ use crate::fault::{Kind, Result};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Below any `timeout` after which a server would close an idle connection.
+/// This is below any `timeout` after which a server would close an idle connection.
 const LONGEST_IDLE: Duration = Duration::from_millis(900);
 
 pub struct Node {
     pub address: Address,
     /// The field and the address, for messages.
     pub name: Arc<str>,
-    /// As it was when first met.
+    /// It is not read again after the first meeting.
     pub info: Info,
     login: Arc<Login>,
     idle: Mutex<Vec<(Instant, Connection)>>,
@@ -59,7 +59,7 @@ impl Node {
         Err(Kind::Unavailable.because("it has restarted, or another server answers at its address").within(&self.name))
     }
 
-    /// Only for a connection that is in step, and watches nothing.
+    /// Use it only for a connection that is in step, and watches nothing.
     pub fn release(&self, connection: Connection) {
         lock(&self.idle).push((Instant::now(), connection));
     }

@@ -20,7 +20,7 @@ enum Scanned {
 /// What is still to be read about one page of a hash.
 struct HashPage {
     fields: Vec<Bytes>,
-    /// Those whose values found no room: even the smallest page can have several.
+    /// The values of these found no room: even the smallest page can have several.
     late: Vec<Bytes>,
     cursor: Bytes,
 }
@@ -33,7 +33,7 @@ enum Stage {
     /// The last of the page's `late` fields.
     Field(HashPage),
     FieldExpiries(HashPage),
-    /// After this id.
+    /// Reading goes on after this id.
     Entries(Option<Bytes>),
     StreamEnd {
         is_empty: bool,
@@ -118,7 +118,7 @@ impl Pager {
         }
     }
 
-    /// `None` if the page was too large, and is to be asked for again. An error ends the reading.
+    /// Gives `None` if the page was too large, and is to be asked for again. An error ends the reading.
     pub fn take(&mut self, reply: Reply) -> Result<Option<Piece>> {
         let (asked, is_whole) = (self.count, reply.is_whole());
         let hashes_will_do = matches!(self.stage, Stage::Dump | Stage::StreamEnd { .. }) && reply != Reply::TooLong;

@@ -32,7 +32,7 @@ impl<'a> Pages<'a> {
         self.pagers[index].abandon();
     }
 
-    /// The next piece of some of the values, by their keys' indexes. `None` after the last.
+    /// The next piece of some of the values, by their keys' indexes. Gives `None` after the last.
     pub async fn next(&mut self) -> Result<Option<Vec<(usize, Result<Piece>)>>> {
         self.held = None;
         let mut open: Vec<usize> = (0..self.pagers.len()).filter(|&index| !self.pagers[index].is_done()).collect();

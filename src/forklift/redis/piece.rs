@@ -42,7 +42,7 @@ pub enum Piece {
     },
     /// All that can be had of a module's type.
     Dump(Reply),
-    /// Always the last.
+    /// It is always the last.
     End(Expiry),
 }
 

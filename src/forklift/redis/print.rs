@@ -11,7 +11,7 @@ const FIELD_JITTER_MS: u64 = 50;
 
 #[derive(Clone, Debug, Default)]
 pub struct Print {
-    /// As TYPE names it.
+    /// It is the name that TYPE gives.
     kind: String,
     /// Of the elements' hashes, so their order does not matter. Those of a list include their place.
     sum: u128,
@@ -39,7 +39,7 @@ impl Element {
         Self(self.0.chain_update(number.to_be_bytes()))
     }
 
-    /// The same for a string that was kept as for one that was only hashed.
+    /// Gives the same for a string that was kept as for one that was only hashed.
     fn text(self, reply: &Reply) -> Self {
         match reply {
             Reply::Text(text) => self.bytes(&Sha256::digest(text)),

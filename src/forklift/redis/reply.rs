@@ -69,7 +69,7 @@ impl Reply {
         }
     }
 
-    /// For what is kept longer than the buffer that it came in.
+    /// Copies what is kept longer than the buffer that it came in.
     pub fn owned_text(self) -> Result<Bytes> {
         Ok(Bytes::copy_from_slice(&self.text()?))
     }
@@ -95,7 +95,7 @@ impl Reply {
         first(self.array()?)
     }
 
-    /// In an array of names and values.
+    /// Looks it up in an array of names and values.
     pub fn field(&self, name: &str) -> Self {
         let Self::Array(items) = self else { return Self::Nil };
         let is_named = |pair: &&[Self]| matches!(&pair[0], Self::Text(text) if text == name);

@@ -17,7 +17,7 @@ const SHORT: usize = 64;
 /// What the replies to one batch may take together. The rest is read, but not kept.
 pub struct Budget {
     bytes: AtomicUsize,
-    /// Elements of arrays.
+    /// It counts the elements of arrays.
     items: AtomicUsize,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Decoder<'a> {
         self.rest_of_body(input)
     }
 
-    /// `None` if a body or elements follow.
+    /// Gives `None` if a body or elements follow.
     fn header(&mut self, kind: u8, line: &[u8]) -> Result<Option<Reply>> {
         if kind == b'-' {
             if !self.open.is_empty() {
@@ -179,7 +179,7 @@ mod tests {
         }
     }
 
-    /// Also the most that the input had to hold.
+    /// Also gives the most that the input had to hold.
     fn decode(wire: &[u8], step: usize, budget: Budget) -> Result<(Vec<Reply>, usize)> {
         let server = "server".into();
         let (mut decoder, mut input) = (Decoder::new(&server, &budget), BytesMut::new());

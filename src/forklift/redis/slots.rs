@@ -12,7 +12,7 @@ pub const SLOTS: Partition = 16384;
 const TEMPORARY: &str = ":requeen-temporary:";
 const ID_LENGTH: usize = 32;
 
-/// CRC-16/XMODEM.
+/// This is the table of CRC-16/XMODEM.
 static CRC: [u16; 256] = {
     let (mut table, mut step) = ([0_u16; 256], 0);
     while step < 256 * 8 {
@@ -23,7 +23,7 @@ static CRC: [u16; 256] = {
     table
 };
 
-/// For each slot, a number whose digits hash to it.
+/// Each slot has a number whose digits hash to it.
 static TAGS: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let mut tags = vec![0; SLOTS.into()];
     (0..110_000_u32).for_each(|tag| tags[usize::from(slot(tag.to_string().as_bytes()))] = tag);
@@ -89,7 +89,7 @@ pub fn owners(reply: Reply, asked: &Address) -> Result<Vec<(RangeInclusive<Parti
     reply.array()?.into_iter().map(range).collect()
 }
 
-/// Where a slot's keys are. While this stays the same, they can only move from `owner` to `importer`.
+/// It tells where a slot's keys are. While this stays the same, they can only move from `owner` to `importer`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Placement {
     pub owner: Address,
@@ -100,7 +100,7 @@ pub struct Placement {
 
 pub type Placements = BTreeMap<Placement, Partitions>;
 
-/// Those of `wanted` that `owner` claims in its own line of CLUSTER NODES. No other node knows of its migrations.
+/// Finds those of `wanted` that `owner` claims in its own line of CLUSTER NODES. No other node knows of its migrations.
 pub fn placements(nodes: &str, owner: &Address, wanted: &Partitions) -> Option<Placements> {
     let lines: Vec<Vec<&str>> = nodes.lines().map(|line| line.split(' ').collect()).collect();
     let own = lines.iter().find(|words| words.get(2).is_some_and(|flags| flags.contains("myself")))?;

@@ -10,7 +10,7 @@ use super::resp::Budget;
 use crate::fault::Result;
 use bytes::Bytes;
 
-/// For a server that does not tell. The budget still holds if it is wrong.
+/// It serves for a server that does not tell. The budget still holds if it is wrong.
 const GUESSED_WEIGHT: usize = 4 << 10;
 /// A dump ends with its version and a checksum.
 const FOOTER: usize = 10;
@@ -130,7 +130,7 @@ pub async fn read(database: Database<'_>, keys: &[Bytes]) -> Result<Vec<Value>> 
     strings.into_iter().map(value).collect()
 }
 
-/// Also whether any may expire. Where two commands can tell both, the server is spared two for each key.
+/// Also tells whether any may expire. Where two commands can tell both, the server is spared two for each key.
 async fn strings(database: Database<'_>, keys: &[Bytes], budget: &Budget) -> Result<(Vec<Reply>, bool)> {
     if !database.cluster.is_cluster() && !keys.is_empty() {
         let get: Vec<&[u8]> = [&b"MGET"[..]].into_iter().chain(keys.iter().map(|key| &key[..])).collect();

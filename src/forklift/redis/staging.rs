@@ -107,7 +107,7 @@ impl Pair<'_> {
         Ok(())
     }
 
-    /// For what has no parts that are small enough. Both servers block while they handle the dump.
+    /// Copies what has no parts that are small enough. Both servers block while they handle the dump.
     async fn fill_by_dump(&self, staged: &Staged) -> Result<Expiry> {
         self.discard(std::slice::from_ref(staged)).await;
         let (slot, dialect) = (slot(&staged.key), self.from.cluster.dialect);

@@ -70,7 +70,7 @@ impl Pair<'_> {
         compare(std::slice::from_ref(self), &[Plan::report(YIELDED)], keys).await
     }
 
-    /// Those of a destination's `keys` that the source may lack.
+    /// Finds those of a destination's `keys` that the source may lack.
     async fn extra(&self, keys: Vec<Bytes>) -> Result<Vec<Bytes>> {
         let found = self.from.each(&["EXISTS"], &keys, &limits::for_answers()).await?;
         Ok(keys.into_iter().zip(found).filter(|(_, found)| *found != Reply::Integer(1)).map(|(key, _)| key).collect())

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 use tokio::sync::Mutex;
 
-/// Enough to keep the source, a destination and this process busy at once.
+/// This is enough to keep the source, a destination and this process busy at once.
 const LANES_PER_NODE: usize = 4;
 const PASSES: u32 = 8;
 
@@ -26,7 +26,7 @@ pub struct Walk<'a> {
 }
 
 struct Cursor {
-    /// `None` at the end.
+    /// There is none at the end.
     next: Option<Bytes>,
     count: usize,
 }

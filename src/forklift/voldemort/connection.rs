@@ -13,7 +13,8 @@ use tokio::net::TcpStream;
 pub const LARGEST_MESSAGE: usize = 128 << 20;
 const LINE: Line = Line { remedy: "check that it runs, and its log" };
 const SILENCE: Duration = Duration::from_secs(60);
-/// For one message, however steadily it flows. Also for the silence in a fetch: some engines scan the whole store.
+/// One message gets this long, however steadily it flows. So does the silence in a fetch: some engines scan the whole
+/// store.
 const EXCHANGE: Duration = Duration::from_secs(600);
 const BUFFER: usize = 64 << 10;
 const END_OF_STREAM: i32 = -1;
@@ -46,7 +47,7 @@ impl Frames {
     }
 }
 
-/// From the number before a message. `None` at the end of a stream.
+/// Reads the number before a message. Gives `None` at the end of a stream.
 pub fn length(announced: i32) -> Result<Option<usize>> {
     match usize::try_from(announced) {
         _ if announced == END_OF_STREAM => Ok(None),
@@ -90,7 +91,7 @@ impl Connection {
         self.receive(SILENCE).await?.ok_or_else(|| LINE.lost(&self.server, "it ended a stream where none ran"))
     }
 
-    /// `None` at the end of the stream. A server that fails in a stream just hangs up.
+    /// Gives `None` at the end of the stream. A server that fails in a stream just hangs up.
     pub async fn next<R: Reply>(&mut self) -> Result<Option<R>> {
         self.receive(EXCHANGE).await
     }

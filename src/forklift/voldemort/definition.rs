@@ -125,7 +125,7 @@ impl Serializer {
         }
     }
 
-    /// By version. Spacing and the order of a JSON object's fields mean nothing.
+    /// Gives one for each version. Spacing and the order of a JSON object's fields mean nothing.
     fn meanings(&self) -> BTreeMap<&str, Value> {
         let meaning = |text: &str| {
             let json = json::parse(text.as_bytes()).or_else(|| json::parse(text.replace('\'', "\"").as_bytes()));

@@ -37,7 +37,7 @@ impl Digest {
         self.sums == other.sums
     }
 
-    /// True for each key that only one of them has, and for the few that share its bucket.
+    /// It is true for each key that only one of them has, and for the few that share its bucket.
     pub fn differs_at(&self, other: &Self, key: &[u8]) -> bool {
         let (bucket, _) = self.place(key);
         self.sums[bucket] != other.sums[bucket]

@@ -14,7 +14,7 @@ pub struct Listing<'a> {
     store: &'a Store,
     node: &'a Node,
     partition: Partition,
-    /// `None` after the end.
+    /// There is none after the end.
     connection: Option<Connection>,
     /// The first of the next batch.
     ahead: Option<(Bytes, Option<Versioned>)>,
@@ -26,7 +26,7 @@ impl<'a> Listing<'a> {
         Ok(Self { store, node, partition, connection, ahead: None })
     }
 
-    /// Empty after the end. A listing of keys gives rows without copies.
+    /// It is empty after the end. A listing of keys gives rows without copies.
     pub async fn batch(&mut self, most: usize) -> Result<Vec<Row>> {
         let (mut rows, mut bytes) = (Vec::<Row>::new(), 0);
         while let Some((key, version)) = self.next().await? {

@@ -18,7 +18,7 @@ pub struct ClockEntry {
 pub struct Clock {
     #[prost(message, repeated, tag = "1")]
     pub entries: Vec<ClockEntry>,
-    /// In milliseconds since the epoch.
+    /// It counts milliseconds since the epoch.
     #[prost(int64, optional, tag = "2")]
     pub timestamp: Option<i64>,
 }

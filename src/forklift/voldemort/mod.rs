@@ -1,6 +1,6 @@
 //! Voldemort, on its own wire protocols. The partitions are those of the source's ring.
 
-// The protocol
+// These speak the protocol.
 mod connection;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
@@ -8,7 +8,7 @@ mod messages;
 mod shape;
 mod xml;
 
-// Pure rules
+// These are pure rules.
 mod copy;
 mod definition;
 mod digest;
@@ -16,7 +16,7 @@ mod print;
 mod ring;
 mod versions;
 
-// Servers
+// These know the servers.
 mod checks;
 mod cluster;
 mod listing;
@@ -26,7 +26,7 @@ mod shelf;
 mod store;
 mod walk;
 
-// Verification
+// These verify.
 mod mend;
 mod verify;
 
@@ -61,7 +61,7 @@ struct Voldemort {
 /// One store, at the source and at each destination.
 struct Route {
     from: Store,
-    /// Each with what the survey allows there.
+    /// Each comes with what the survey allows there.
     to: Vec<(Store, OnceLock<Aim>)>,
 }
 

@@ -19,7 +19,7 @@ const LONGEST_IDLE: Duration = Duration::from_secs(30);
 
 pub struct Node {
     pub id: NodeId,
-    /// For messages.
+    /// Messages call it this.
     pub name: Arc<str>,
     pub server: Server,
     pool: Mutex<Pool>,
@@ -27,7 +27,7 @@ pub struct Node {
 
 #[derive(Default)]
 struct Pool {
-    /// By protocol.
+    /// Each protocol has its own.
     idle: [Vec<(Instant, Connection)>; 2],
     refusal: Option<(Instant, Fault)>,
 }
@@ -87,7 +87,7 @@ impl Node {
         while let Some(part) = parts.pop() {
             let request = Frames::of(&ClientRequest::get_all(store, part.to_vec()));
             match self.call::<GotAll>(Protocol::Client, request).await {
-                // Too large together.
+                // They are too large together.
                 Err(fault) if fault.kind == Kind::Refused && part.len() > 1 => {
                     parts.extend(part.chunks(part.len().div_ceil(2)));
                 }

@@ -32,7 +32,7 @@ impl Fingerprint for Print {
         self.row.is_absent()
     }
 
-    /// Without timestamps, since a read-only store makes them up.
+    /// Ignores timestamps, since a read-only store makes them up.
     fn matches(&self, other: &Self) -> bool {
         let outline = |print: &Self| -> Vec<_> {
             let version = |version: &Versioned| (version.value.clone(), version.clock.entries.clone());

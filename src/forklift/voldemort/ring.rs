@@ -22,7 +22,7 @@ pub struct Server {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ring {
     pub servers: BTreeMap<NodeId, Server>,
-    /// By partition. Never empty.
+    /// The partition is the index. It is never empty.
     owners: Vec<NodeId>,
 }
 
@@ -102,7 +102,7 @@ impl Ring {
         }
     }
 
-    /// In order of preference. There may be fewer than the factor asks for.
+    /// Gives them in order of preference. There may be fewer than the factor asks for.
     pub fn replicas(&self, routing: &Routing, master: Partition) -> Vec<NodeId> {
         let mut wanted = match routing {
             Routing::All => return self.servers.keys().copied().collect(),

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// In the year 9999, because `retention-days` deletes a version by its timestamp.
+/// It is in the year 9999, because `retention-days` deletes a version by its timestamp.
 const NEVER_OLD_MS: i64 = 253_370_764_800_000;
 
 /// A destination's stores that take writes.

@@ -24,7 +24,7 @@ pub struct Store {
     pub cluster: Arc<Cluster>,
     pub definition: Definition,
     role: Role,
-    /// By master partition. None is empty.
+    /// The master partition is the index. None is empty.
     replicas: Vec<Vec<NodeId>>,
 }
 
@@ -32,7 +32,7 @@ pub struct Store {
 #[derive(Clone, Debug, Default)]
 pub struct Row {
     pub key: Bytes,
-    /// Of each replica that answered. Their order, by id, settles ties as in Voldemort's own tool.
+    /// Each replica that answered has an entry. Their order, by id, settles ties as in Voldemort's own tool.
     pub copies: BTreeMap<NodeId, Vec<Versioned>>,
 }
 
@@ -136,7 +136,7 @@ impl Store {
         Ok(rows)
     }
 
-    /// Those of `rows` that every replica that answers has lost by now.
+    /// Finds those of `rows` that every replica that answers has lost by now.
     pub async fn lost(&self, rows: &[Row], tally: &Tally) -> Result<HashSet<Bytes>> {
         let (mut by_holder, mut suspects) = (BTreeMap::<NodeId, Vec<Bytes>>::new(), Vec::new());
         for row in rows {

@@ -4,7 +4,7 @@ use super::messages::{Clock, Versioned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Occurred {
-    /// Also for equal clocks, so an empty one never replaces anything.
+    /// Equal clocks give this too, so an empty one never replaces anything.
     Before,
     After,
     Concurrently,

@@ -8,7 +8,7 @@ use crate::steps::report::{Outcome, Report};
 
 pub struct Ending {
     pub phase: FailoverPhase,
-    /// `None` while things go as planned.
+    /// There is none while things go as planned.
     pub verdict: Option<Verdict>,
     pub next: Next,
 }
@@ -17,7 +17,7 @@ pub enum Next {
     Step,
     Hook(Hook),
     Retry,
-    /// Until a spec or the approval changes.
+    /// Nothing runs until a spec or the approval changes.
     Wait,
     Nothing,
 }

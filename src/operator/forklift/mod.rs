@@ -24,7 +24,7 @@ use kube::Client;
 use prometheus::Registry;
 use std::sync::Arc;
 
-/// Above the most scattered sets of partitions, with all the names that a worker keeps.
+/// This is above the most scattered sets of partitions, with all the names that a worker keeps.
 const PROGRESS_BYTES: usize = 1 << 20;
 
 impl Kind for ForkLiftJob {
@@ -78,7 +78,7 @@ async fn ensure_workers(
         (None, _) => Worker::Outdated,
         (Some(_), Some(blocker)) => Worker::Waiting(Some(blocker)),
         (Some(Checked { spec, settings }), None) => {
-            // As ranges, because a variable holds only 128 KiB.
+            // They go as ranges, because a variable holds only 128 KiB.
             let ranges =
                 (!settings.partitions.is_empty()).then(|| IntOrString::String(settings.partitions.to_string()));
             let compact = ForkLiftJobSpec { partitions: ranges.into_iter().collect(), ..spec.clone() };

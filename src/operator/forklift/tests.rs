@@ -77,7 +77,7 @@ impl World {
         self.see(&[with_receipt(Default::default(), false)]);
     }
 
-    /// As a release without receipts left it.
+    /// Gives a job as a release without receipts left it.
     fn ended_without_receipt() -> Self {
         let mut world = Self::new();
         world.see(&[with_receipt(state("0-9", ""), false), killed()]);

@@ -15,8 +15,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 impl<'a> Holder<'a> {
-    /// `None` for a terminal's process or another cluster's pod, about which nothing can be known here. Also for a pod
-    /// of another namespace: the name comes from a site, and must not make the operator look there.
+    /// Gives `None` for a terminal's process or another cluster's pod, about which nothing can be known here, and for a
+    /// pod of another namespace: the name comes from a site, and must not make the operator look there.
     fn within(cluster: &str, here: &str, owner: &'a str) -> Option<Self> {
         match owner.split('/').collect::<Vec<_>>()[..] {
             ["pod", theirs, namespace, pod, uid] if theirs == cluster && namespace == here && is_resource_name(pod) => {

@@ -19,7 +19,7 @@ const INDEXED: &str = "Indexed";
 /// A pod that is still there so long after its grace period is on a lost node.
 const STUCK: SignedDuration = SignedDuration::from_mins(1);
 
-/// As `job_name`, with room for the index that each pod's host name gets.
+/// Works like `job_name`, but leaves room for the index that each pod's host name gets.
 pub fn indexed_job_name(owner: &str, step: &str, seed: &str) -> String {
     build::name_within(LABEL_BYTES - "-99999".len(), owner, step, seed)
 }
@@ -53,7 +53,7 @@ pub(super) fn make_indexed(job: &mut Job, count: u32, retries: i32) {
 }
 
 impl Jobs {
-    /// Each index's worker. `None` if there is no such Job.
+    /// Each index's worker. Gives `None` if there is no such Job.
     pub async fn observe_indexed(&self, name: &str, workers: &Workers) -> kube::Result<Option<Vec<Worker>>> {
         let Some(job) = self.find(name) else { return Ok(None) };
         let mut seen = by_index(job, self.pods_of(job), Timestamp::now());

@@ -20,7 +20,7 @@ use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::api::{DeleteParams, ListParams, PostParams};
 use kube::{Api, Client, ResourceExt};
 
-/// Ended Jobs that are kept for their logs.
+/// This many ended Jobs are kept for their logs.
 const HISTORY: usize = 4;
 
 /// One resource's Jobs and pods, read from the API server: a cache could lack a Job that was just created.
@@ -44,7 +44,7 @@ impl Jobs {
         self.pods.iter().any(view::is_busy)
     }
 
-    /// `None` if there is no such Job.
+    /// Gives `None` if there is no such Job.
     pub async fn observe(&self, name: &str, workers: &Workers) -> kube::Result<Option<Worker>> {
         let Some(job) = self.find(name) else { return Ok(None) };
         let pod = self.pod_of(job);

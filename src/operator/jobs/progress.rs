@@ -24,12 +24,12 @@ pub struct ProgressReader {
 
 struct Asked {
     last: Instant,
-    /// When it last answered, or else was first asked.
+    /// It last answered then, or else was first asked.
     heard: Instant,
 }
 
 impl ProgressReader {
-    /// `None` if the pod was asked a moment ago or does not answer, as behind a NetworkPolicy.
+    /// Gives `None` if the pod was asked a moment ago or does not answer, as behind a NetworkPolicy.
     pub async fn read<P: DeserializeOwned>(&self, address: &str) -> Option<P> {
         self.read_up_to(MAX_BYTES, address).await
     }

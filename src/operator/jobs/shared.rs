@@ -30,7 +30,8 @@ impl Workers {
 }
 
 impl Jobs {
-    /// The Job as one worker, and its running pods' addresses once all have started. `None` if there is no such Job.
+    /// The Job as one worker, and its running pods' addresses once all have started. Gives `None` if there is no such
+    /// Job.
     pub async fn observe_shared(&self, name: &str, workers: &Workers) -> kube::Result<Option<(Worker, Vec<String>)>> {
         let (Some(job), Some(all)) = (self.find(name), self.observe_indexed(name, workers).await?) else {
             return Ok(None);

@@ -12,9 +12,9 @@ pub const DELETED: &str = "its pod was deleted or evicted";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Worker {
-    /// Not started yet, and why not, if something is in the way.
+    /// It has not started yet. A blocker says what is in the way.
     Waiting(Option<Blocker>),
-    /// Not started yet, and built from a spec or an image that has since changed.
+    /// It has not started yet, and was built from a spec or an image that has since changed.
     Outdated,
     Running {
         address: Option<String>,
@@ -22,7 +22,7 @@ pub enum Worker {
     Reported(Box<Report>),
     /// A hook that ended with exit code 0.
     Succeeded,
-    /// Ended without a report, or as a hook that failed, with what is known about it.
+    /// It ended without a report, or as a hook that failed, with what is known about it.
     Lost(String),
 }
 

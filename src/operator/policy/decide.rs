@@ -20,7 +20,7 @@ use std::time::Duration;
 
 /// A ready policy stays so while an autoscaler may be adding a node.
 const SCHEDULING_GRACE: SignedDuration = SignedDuration::from_mins(3);
-/// Seconds of lag from which a follower's progress is shown. Below that it would only be noise.
+/// A follower's progress is shown from this many seconds of lag. Below that it would only be noise.
 const SHOWN_LAG: u64 = 10;
 /// The Job's changes wake the controller too. Progress, and why a pod cannot start, have to be asked for.
 const WHILE_RUNNING: Duration = Duration::from_secs(5);

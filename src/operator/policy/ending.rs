@@ -18,7 +18,7 @@ const LONGEST_DELAY: SignedDuration = SignedDuration::from_mins(5);
 
 pub struct Ending {
     pub phase: PolicyPhase,
-    /// `None` while the last verdict stands.
+    /// There is none while the last verdict stands.
     pub verdict: Option<Verdict>,
     /// The verdict is too mild to end a policy's readiness.
     pub spares_ready: bool,
@@ -31,7 +31,7 @@ pub enum Next {
     Load {
         left_over: bool,
     },
-    /// Until the schedule, or a request.
+    /// Nothing runs until the schedule or a request asks for it.
     Rest,
     Repeat,
     Retry(SignedDuration),

@@ -18,7 +18,7 @@ pub struct Failovers {
 pub struct Ended {
     pub uid: String,
     pub name: String,
-    /// Only the roles and the epoch.
+    /// Only the roles and the epoch are set.
     pub roles: ReplicationState,
 }
 

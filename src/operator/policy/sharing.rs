@@ -1,4 +1,4 @@
-//! How many pods share a dump's files, and how far they are together. Pure.
+//! How many pods share a dump's files, and how far they are together. Does no I/O.
 
 use crate::api::progress::ProgressStatus;
 use crate::api::replication_state::Changes;

@@ -1,4 +1,4 @@
-//! Keeps a policy's sums in its status, so that they outlive the operator. Pure.
+//! Keeps a policy's sums in its status, so that they outlive the operator. Does no I/O.
 
 use crate::api::policy_status::{PolicyStatus, Task};
 use crate::api::reasons::{Cause, Reason};

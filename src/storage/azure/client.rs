@@ -25,7 +25,7 @@ pub struct AzureStore {
 }
 
 pub(super) struct Azure {
-    /// By account. Only those that hold a root, so that a table's location cannot lead our credentials elsewhere.
+    /// Only an account that holds a root has one, so that a table's location cannot lead our credentials elsewhere.
     endpoints: BTreeMap<String, String>,
     credentials: AzureCredentialProvider,
 }

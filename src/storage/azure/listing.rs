@@ -13,7 +13,7 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Page {
-    /// Required, so that no other XML passes for an empty listing.
+    /// It is required, so that no other XML passes for an empty listing.
     blobs: Blobs,
     #[serde(default)]
     next_marker: String,

@@ -12,7 +12,7 @@ use hdfs_native::acl::{AclEntry, AclEntryScope, AclEntryType, AclStatus, FsActio
 use hdfs_native::client::FileStatus;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// By their digits in a mode.
+/// A mode's digit is the index.
 const ACTIONS: [FsAction; 8] = {
     use FsAction::*;
     [None, Execute, Write, WriteExecute, Read, ReadExecute, ReadWrite, PermAll]
@@ -23,7 +23,8 @@ pub fn mode_of(permission: u16) -> u32 {
     u32::from(permission) & 0o1777
 }
 
-/// `None` where ACLs are turned off. Hadoop 3 tells which files have one in a field that the client does not show.
+/// Gives `None` where ACLs are turned off. Hadoop 3 tells which files have one in a field that the client does not
+/// show.
 async fn acl_status(cluster: &Cluster, uri: &Uri) -> Result<Option<AclStatus>> {
     if cluster.lacks_acls.load(Relaxed) {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! Sorts the failures of HDFS. Pure.
+//! Sorts the failures of HDFS. Does no I/O.
 
 use crate::fault::{Kind, excerpt};
 use crate::storage::retry::Failure;

@@ -11,10 +11,10 @@ use hdfs_native::client::FileStatus;
 use std::pin::pin;
 
 const ASKED_TOGETHER: usize = 16;
-/// In a file's permission. Readers see no more of such a file than is listed.
+/// This bit is in a file's permission. Readers see no more of such a file than is listed.
 const ERASURE_CODED: u16 = 1 << 14;
 
-/// In bytes. Signed, because a tree's parts may have grown since the whole was measured.
+/// It counts bytes. They are signed, because a tree's parts may have grown since the whole was measured.
 #[derive(Clone, Copy, Default)]
 struct Usage {
     length: i128,

@@ -1,11 +1,11 @@
-//! Hadoop's XML settings, and the NameNodes that they give a URI. Pure.
+//! Hadoop's XML settings, and the NameNodes that they give a URI. Does no I/O.
 
 use crate::fault::{Kind, Result};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
 const UMASK: &str = "fs.permissions.umask-mode";
-/// As in Hadoop, so that a variable that names itself ends.
+/// Hadoop has this limit too, so that a variable that names itself ends.
 const MOST_SUBSTITUTIONS: usize = 20;
 
 #[derive(Deserialize)]
@@ -27,7 +27,7 @@ pub struct Settings(BTreeMap<String, String>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NameNodes {
-    /// `host:port`.
+    /// It is written `host:port`.
     One(String),
     /// A name service, with each NameNode's id and `host:port`.
     Service(String, Vec<(String, String)>),
@@ -55,7 +55,7 @@ impl Settings {
         Ok(())
     }
 
-    /// With `${name}` replaced where that is another setting.
+    /// Replaces `${name}` where that is another setting.
     fn get(&self, name: &str) -> Option<String> {
         let mut value = self.0.get(name).filter(|value| !value.is_empty())?.clone();
         for _ in 0..MOST_SUBSTITUTIONS {
@@ -67,7 +67,7 @@ impl Settings {
         Some(value)
     }
 
-    /// As the client decides it.
+    /// Decides it as the client does.
     pub fn is_kerberised(&self) -> bool {
         self.get("hadoop.security.authentication").is_some_and(|method| method != "simple")
     }

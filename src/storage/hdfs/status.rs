@@ -1,4 +1,4 @@
-//! What the NameNode's status of a file says. Pure.
+//! What the NameNode's status of a file says. Does no I/O.
 
 use super::access::mode_of;
 use crate::storage::store::FileMeta;

@@ -33,7 +33,7 @@ pub struct HdfsConfig<'a> {
     /// The name and text of each file of settings. A later one overrides an earlier one.
     pub files: Vec<(&'a str, &'a str)>,
     pub user: &'a str,
-    /// Used in place of `user` where the settings turn on Kerberos.
+    /// It takes the place of `user` where the settings turn on Kerberos.
     pub kerberos: Option<&'a Arc<Identity>>,
     pub keep_owners: bool,
 }
@@ -41,7 +41,7 @@ pub struct HdfsConfig<'a> {
 pub struct HdfsStore {
     site: String,
     roots: Vec<Uri>,
-    /// Only those that hold a root, so that a table's location cannot lead our credentials elsewhere.
+    /// Only a cluster that holds a root is here, so that a table's location cannot lead our credentials elsewhere.
     clusters: BTreeMap<String, Arc<Cluster>>,
     modes: Modes,
     /// HDFS copies nothing by itself.
@@ -120,7 +120,7 @@ impl HdfsStore {
         temporary.conclude(temporary.part(0, 0, bytes).await, size, existing).await
     }
 
-    /// `None` if the file is shorter than the range. With no range it is read whole, unless it is too large.
+    /// Gives `None` if the file is shorter than the range. With no range it is read whole, unless it is too large.
     async fn fetch(&self, file: &Uri, range: Option<&Range<u64>>) -> Result<Option<Bytes>> {
         let work = |client: Client| async move {
             let reader = ask(client.read(&path(file))).await?;

@@ -21,7 +21,7 @@ pub struct S3Config {
     pub endpoint: Option<String>,
     pub region: String,
     pub identity: Identity<AwsKeys>,
-    /// In PEM. `None` trusts the system's.
+    /// They are in PEM. `None` trusts the system's.
     pub authorities: Option<String>,
     /// `None` leaves it to the bucket.
     pub encryption: Option<Encryption>,
@@ -35,7 +35,7 @@ pub enum Encryption {
 
 pub struct S3Store {
     pub(super) client: Client<Dialect>,
-    /// Equal for stores that can copy each other's files.
+    /// It is equal for stores that can copy each other's files.
     pub(super) account: Option<String>,
     pub(super) refuses_crc: AtomicBool,
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Page {
-    /// Required, so that no other XML passes for an empty listing.
+    /// It is required, so that no other XML passes for an empty listing.
     is_truncated: bool,
     next_continuation_token: Option<String>,
     encoding_type: Option<String>,
