@@ -6,14 +6,15 @@ use futures::{FutureExt, Stream, StreamExt, TryStreamExt};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
+use tracing::{Instrument, Span};
 
-/// Starts `work` at once, and stops it when the result is dropped.
+/// Starts `work` at once, in its caller's span, and stops it when the result is dropped.
 ///
 /// Work that runs ahead of its consumer needs a task: an unpolled future would sit on its permits while its timeouts run.
 pub fn spawn<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> impl Future<Output = Result<T>> + Send + Unpin + 'static {
-    AbortOnDropHandle::new(tokio::spawn(work)).map(joined)
+    AbortOnDropHandle::new(tokio::spawn(work.in_current_span())).map(joined)
 }
 
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
@@ -32,11 +33,12 @@ pub fn spawn_apart<T: Send + 'static>(
     if crate::testing::host::is_simulated() {
         return AbortOnDropHandle::new(tokio::task::spawn_local(Box::pin(work()))).map(joined).boxed_local();
     }
-    let (stop, runtime) = (CancellationToken::new(), Handle::current());
+    let (stop, runtime, span) = (CancellationToken::new(), Handle::current(), Span::current());
     let stopper = stop.clone().drop_guard();
     let stopped = || Err(Kind::Interrupted.because("its result is no longer wanted"));
-    let result =
-        spawn(blocking(move || runtime.block_on(stop.run_until_cancelled(Box::pin(work()))).unwrap_or_else(stopped)));
+    let result = spawn(blocking(move || {
+        runtime.block_on(stop.run_until_cancelled(Box::pin(work()).instrument(span))).unwrap_or_else(stopped)
+    }));
     result.inspect(|_| drop(stopper)).boxed_local()
 }
 

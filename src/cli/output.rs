@@ -33,7 +33,7 @@ pub fn joined(sections: &[String]) -> String {
 
 /// The JSON of a failover or a fork-lift has the fields of its resource's status at the top level, `phase` among them.
 fn to_json(report: &Report) -> serde_json::Result<String> {
-    if report.failover.is_none() && report.forklift.is_none() {
+    if report.payload.failover().is_none() && report.payload.forklift().is_none() {
         return serde_json::to_string_pretty(report);
     }
     let mut json = serde_json::json!(report);

@@ -4,40 +4,28 @@ use crate::api::Time;
 use crate::api::failover_state::{FailoverPhase, FailoverState, StepTimes};
 use crate::api::forklift_state::ForkLiftState;
 use crate::api::plan::{Check, Plan};
-use crate::api::replication_state::{Changes, Findings, LockStatus, ReplicationState};
+use crate::api::replication_state::{Changes, Findings, LockStatus, Rebuilds, ReplicationState};
 use crate::api::trash::TrashEntry;
-use crate::steps::report::Report;
+use crate::steps::report::{Payload, Report};
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, presets};
 use indicatif::{BinaryBytes, HumanCount};
 use jiff::{SignedDuration, Timestamp};
 
 /// Every part of the report but its message. Long cells wrap when a `width` is given.
 pub fn sections(report: &Report, width: Option<u16>, now: Timestamp) -> Vec<String> {
-    let state = &report.state;
-    let rebuilds = report.rebuilds.as_ref().or(report.failover.as_ref().and_then(|state| state.rebuilds.as_ref()));
-    let tables = [
-        (&["SITE", "CHECK", "RESULT", "DETAIL"][..], report.checks.iter().map(check).collect::<Vec<_>>()),
-        (&[], summary(state, now).into_iter().take(if report.failover.is_some() { 3 } else { usize::MAX }).collect()),
-        (&[], report.failover.iter().flat_map(failover).collect()),
-        (&["STEP", "STARTED", "TOOK"], report.failover.iter().flat_map(|state| &state.steps).map(step).collect()),
+    let (state, payload) = (&report.state, &report.payload);
+    let (survey, request) = (payload.survey(), payload.failover());
+    let mut tables: Vec<Titled> = vec![
+        (&["SITE", "CHECK", "RESULT", "DETAIL"], survey.iter().flat_map(|survey| &survey.checks).map(check).collect()),
+        (&[], summary(state, now).into_iter().take(if request.is_some() { 3 } else { usize::MAX }).collect()),
+        (&[], request.into_iter().flat_map(failover).collect()),
+        (&["STEP", "STARTED", "TOOK"], request.iter().flat_map(|state| &state.steps).map(step).collect()),
         (&["LOCK", "SITE", "STATE", "AGE", "OWNER"], state.locks.iter().map(lock).collect()),
-        (&["TABLE", "ACTION", "CHANGES"], report.plan.iter().flat_map(plan).collect()),
+        (&["TABLE", "ACTION", "CHANGES"], survey.iter().flat_map(|survey| &survey.plan).flat_map(plan).collect()),
         (&["UNPROTECTED", "REASON"], state.unprotected.iter().flat_map(findings).collect()),
         (&["WARNING"], state.warnings.iter().map(|warning| vec![warning.clone()]).collect()),
-        (&["DIFFERS", "HOW"], report.differences.iter().flat_map(findings).collect()),
-        (&["NOT REBUILT", "REASON"], rebuilds.into_iter().flat_map(|all| &all.failed).flat_map(findings).collect()),
-        (&[], report.forklift.iter().flat_map(forklift).collect()),
-        (&["FAILED", "REASON"], report.forklift.iter().flat_map(|state| &state.failures).flat_map(findings).collect()),
-        (
-            &["KEY", "HOW IT DIFFERS"],
-            report.forklift.iter().flat_map(|state| &state.differences).flat_map(findings).collect(),
-        ),
-        (
-            &["NOT READ", "REASON"],
-            report.forklift.iter().flat_map(|state| &state.unread_nodes).flat_map(findings).collect(),
-        ),
-        (&["ENTRY", "FILES", "SIZE", "TABLES"], report.trash.iter().flatten().map(trash).collect()),
     ];
+    tables.extend(results(payload));
     let mut sections: Vec<String> = tables
         .into_iter()
         .filter(|(_, rows)| !rows.is_empty())
@@ -49,10 +37,34 @@ pub fn sections(report: &Report, width: Option<u16>, now: Timestamp) -> Vec<Stri
             "Waiting for approval: {reason}\nTo go on, run the command with --approve {token}"
         )));
     }
-    if report.again {
+    if report.asks_for_another_cycle() {
         sections.push("The primary may have newer changes: run another cycle.".into());
     }
     sections
+}
+
+/// A table's header and rows.
+type Titled = (&'static [&'static str], Vec<Row>);
+
+/// The tables that come after the state of the sites.
+fn results(payload: &Payload) -> Vec<Titled> {
+    let rows = |found: &Option<Findings>| found.iter().flat_map(findings).collect();
+    let not_rebuilt = |rebuilds: &Rebuilds| -> Titled { (&["NOT REBUILT", "REASON"], rows(&rebuilds.failed)) };
+    match payload {
+        Payload::None | Payload::Again | Payload::Survey(_) | Payload::Released(_) => Vec::new(),
+        Payload::Differences(found) => vec![(&["DIFFERS", "HOW"], findings(found))],
+        Payload::Failover { state, .. } | Payload::DryRun { state, .. } => {
+            state.rebuilds.iter().map(not_rebuilt).collect()
+        }
+        Payload::Rebuilds(rebuilds) => vec![not_rebuilt(rebuilds)],
+        Payload::ForkLift(state) => vec![
+            (&[], forklift(state)),
+            (&["FAILED", "REASON"], rows(&state.failures)),
+            (&["KEY", "HOW IT DIFFERS"], rows(&state.differences)),
+            (&["NOT READ", "REASON"], rows(&state.unread_nodes)),
+        ],
+        Payload::Trash(entries) => vec![(&["ENTRY", "FILES", "SIZE", "TABLES"], entries.iter().map(trash).collect())],
+    }
 }
 
 /// Names and messages come from servers, and must not drive the terminal.

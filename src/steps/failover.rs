@@ -1,9 +1,10 @@
 //! The step that runs a FailoverRequest, or tells what it would do.
 
 use super::locks::rebuild_after_failover;
-use super::report::{Outcome, Reason, Report};
+use super::report::{Outcome, Payload, Reason, Report};
 use super::step::Failover;
 use super::{Progress, look};
+use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverPhase, FailoverState, Loss};
 use crate::api::replication_state::{Findings, Rebuilds, ReplicationState};
 use crate::clock;
@@ -44,7 +45,7 @@ pub async fn run(
     };
     let (request, home, peer, record) = match interruptible(holder.stop, prepared).await {
         Ok(prepared) => prepared,
-        Err(fault) => return with_state(fault.into(), None, step.name.as_deref().unwrap_or_default(), false),
+        Err(fault) => return with_state(fault.into(), None, step.name.as_deref().unwrap_or_default(), false, None),
     };
     if step.dry_run {
         let report =
@@ -74,14 +75,13 @@ pub async fn run(
     let (record, site) = (run.record().cloned(), home.name());
     let done = |message: String| Report::new(Outcome::Done, Reason::Succeeded, message);
     let ended = matches!(pause, Ok(Pause::Ended));
+    let awaited_hook = if let Ok(Pause::Hook(hook)) = pause { Some(hook) } else { None };
     let report = match pause {
         Err(fault) => fault.into(),
         Ok(Pause::Approval(approval)) => {
             Report::of_state(ReplicationState { approval: Some(approval), ..Default::default() }, "")
         }
-        Ok(Pause::Hook(hook)) => {
-            Report { awaited_hook: Some(hook), ..done(format!("waiting for the {hook:?} hook").to_lowercase()) }
-        }
+        Ok(Pause::Hook(hook)) => done(format!("waiting for the {hook:?} hook").to_lowercase()),
         Ok(Pause::Held) => done(format!("site {site} is ready to be promoted; go on without hold, or abort")),
         Ok(Pause::Ended) => {
             let unfinished = record.as_ref().and_then(Record::left_unfinished);
@@ -93,7 +93,7 @@ pub async fn run(
             report
         }
     };
-    with_state(report, record.as_ref(), name, ended)
+    with_state(report, record.as_ref(), name, ended, awaited_hook)
 }
 
 fn is_superseded(record: &Record, name: &str) -> bool {
@@ -126,7 +126,7 @@ fn ending(state: &FailoverState, unfinished: Option<Findings>, site: &str, asked
     }
 }
 
-fn with_state(report: Report, record: Option<&Record>, name: &str, ended: bool) -> Report {
+fn with_state(report: Report, record: Option<&Record>, name: &str, ended: bool, awaited_hook: Option<Hook>) -> Report {
     let mut failover = state_of(record, name, ended);
     // A refusal changes nothing, so one that has begun stays where it is.
     if report.outcome == Outcome::BadInput {
@@ -140,7 +140,7 @@ fn with_state(report: Report, record: Option<&Record>, name: &str, ended: bool) 
     if let Some(lost) = failover.lost.as_ref().filter(|_| failover.phase.has_committed()) {
         state.unprotected = joined(lost.unprotected.clone(), state.unprotected);
     }
-    Report { state, failover: Some(failover), ..report }
+    Report { state, payload: Payload::Failover { state: failover, awaited_hook }, ..report }
 }
 
 /// The request in progress, or else a new one.
@@ -203,10 +203,11 @@ async fn dry_run(
             ReplicationState { approval: None, unprotected, ..known },
             format!("site {site} would be promoted as it is"),
         );
-        return Ok(Report { failover: Some(state), ..report });
+        return Ok(report.with(Payload::Failover { state, awaited_hook: None }));
     };
     let mut report = look::plan(policy, sites, progress).await?;
-    if report.plan.is_some() {
+    let survey = report.payload.survey().cloned().unwrap_or_default();
+    if survey.plan.is_some() {
         let (primary, standby) = futures::try_join!(Site::connect(peer), Site::connect(home.clone()))?;
         if let Some(fault) = source_mark::try_altering(&primary).await? {
             return Err(fault.within("the primary cannot be fenced"));
@@ -228,7 +229,7 @@ async fn dry_run(
         }
         report.state.unprotected = joined(report.state.unprotected, unfinished);
     }
-    Ok(Report { failover: Some(state), ..report })
+    Ok(report.with(Payload::DryRun { state, survey }))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Continuous mode: keeps a follower running through faults and failovers, and tells how it stands.
 
 use super::Progress;
+use super::cycles::{connect, skipped};
 use super::report::Report;
-use super::run::{connect, skipped};
 use crate::api::replication_state::{Following, ReplicationState};
 use crate::fault::{Fault, Kind, Result};
 use crate::lock::Owner;

@@ -1,7 +1,7 @@
 //! The step that runs a share of a fork-lift.
 
 use super::Secrets;
-use super::report::{Outcome, Reason, Report};
+use super::report::{Outcome, Payload, Reason, Report};
 use crate::api::forklift::{ForkLiftJobSpec, Verify};
 use crate::api::forklift_state::{ForkLiftPhase, ForkLiftState};
 use crate::api::replication_state::Findings;
@@ -10,6 +10,7 @@ pub use crate::forklift::{Job, Seal, Share, Tally, Task};
 use crate::forklift::{Settings, lift};
 use tokio_util::sync::CancellationToken;
 
+#[tracing::instrument(name = "step", skip_all, fields(action = "forklift"))]
 pub async fn run(
     spec: &ForkLiftJobSpec,
     task: &Task,
@@ -25,7 +26,7 @@ pub async fn run(
 
 /// Reports a fork-lift that wrote nothing.
 pub fn refusal(report: Report) -> Report {
-    Report { forklift: Some(ForkLiftState { phase: ForkLiftPhase::Failed, ..Default::default() }), ..report }
+    report.with(Payload::ForkLift(ForkLiftState { phase: ForkLiftPhase::Failed, ..Default::default() }))
 }
 
 /// What a fork-lift that has ended in `state` comes to.
@@ -74,5 +75,5 @@ pub fn judge(spec: &ForkLiftJobSpec, state: ForkLiftState, was_stopped: bool) ->
             Report::new(Outcome::Done, Reason::Succeeded, message + &unread.unwrap_or_default())
         }
     };
-    Report { forklift: Some(state), ..report }
+    report.with(Payload::ForkLift(state))
 }

@@ -1,6 +1,6 @@
 //! The steps on locks and on materialized views.
 
-use super::report::{Outcome, Reason, Report};
+use super::report::{Outcome, Payload, Reason, Report};
 use super::sites::choose;
 use crate::api::replication_state::Rebuilds;
 use crate::fault::{Kind, Result};
@@ -51,7 +51,7 @@ pub async fn release(policy: &Policy, sites: &dyn SiteOpener, site: Option<&str>
         {
             removed += choose(policy, sites, Some(name), Role::Primary).await?.clean_up_locks().await?;
         }
-        return Ok(Report { released: Some(removed), ..done(format!("removed {removed} expired lock(s)")) });
+        return Ok(done(format!("removed {removed} expired lock(s)")).with(Payload::Released(removed)));
     };
     let is_database = policy.sites.iter().any(|site| site.database.eq_ignore_ascii_case(key));
     let site = choose(policy, sites, site, if is_database { Role::Standby } else { Role::Primary }).await?;
@@ -61,7 +61,7 @@ pub async fn release(policy: &Policy, sites: &dyn SiteOpener, site: Option<&str>
         Some(holder) => format!("released {key} at site {}, which {holder} held", site.name()),
         None => format!("{key} is not locked at site {}", site.name()),
     };
-    Ok(Report { released: Some(holder.is_some().into()), ..done(message) })
+    Ok(done(message).with(Payload::Released(holder.is_some().into())))
 }
 
 pub async fn rebuild(
@@ -89,7 +89,7 @@ pub async fn rebuild(
         Some(failure) if only_locks => Report::new(Outcome::LockHeld, Reason::LockHeld, failure),
         Some(failure) => Report::new(Outcome::Failed, Reason::RebuildFailed, failure),
     };
-    Ok(Report { rebuilds: Some(rebuilds), ..report })
+    Ok(report.with(Payload::Rebuilds(rebuilds)))
 }
 
 /// Runs once, after a promotion. Whatever goes wrong is only reported.

@@ -1,7 +1,7 @@
 //! The steps that change nothing: `plan`, `verify` and `status`.
 
 use super::Progress;
-use super::report::{Outcome, Reason, Report};
+use super::report::{Outcome, Payload, Reason, Report, Survey};
 use crate::api::plan::{Check, CheckResult};
 use crate::api::replication_state::{Finding, PolicyPhase, ReplicationState};
 use crate::fault::Result;
@@ -51,10 +51,11 @@ pub async fn plan(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress) 
     progress.begin("Connecting", 0, 0, 0);
     let checks = preflight::checks(policy, &homes).await;
     if let Some(failure) = failure(&checks) {
-        return Ok(Report { checks, ..failure });
+        return Ok(failure.with(Payload::checks(checks)));
     }
-    let report =
-        compare(policy, homes, progress, Purpose::Plan).await.map_or_else(Report::from, |(scan, state, doubts)| {
+    let unplanned = |fault| (Report::from(fault), None);
+    let (report, plan) =
+        compare(policy, homes, progress, Purpose::Plan).await.map_or_else(unplanned, |(scan, state, doubts)| {
             doubts.iter().for_each(|doubt| tracing::warn!("{}: {}", doubt.name, doubt.reason));
             let plan = scan.plan();
             let mut report = Report::of_state(state, format!("a cycle would change {} table(s)", plan.tables.len()));
@@ -63,9 +64,9 @@ pub async fn plan(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress) 
             }
             // The checks tell how the settings are now.
             report.state.warnings.clear();
-            Report { plan: Some(plan), ..report }
+            (report, Some(plan))
         });
-    Ok(Report { checks, ..report })
+    Ok(report.with(Payload::Survey(Survey { checks, plan })))
 }
 
 pub async fn verify(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress, checksum: bool) -> Result<Report> {
@@ -80,14 +81,14 @@ pub async fn verify(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress
         return Ok(Report::of_state(state, format!("the sites are equal, {how}")));
     };
     let report = Report::new(Outcome::Incomplete, Reason::Differs, format!("{} object(s) differ", differences.count));
-    Ok(Report { state, differences: Some(differences), ..report })
+    Ok(Report { state, payload: Payload::Differences(differences), ..report })
 }
 
 pub async fn status(policy: &Policy, sites: &dyn SiteOpener) -> Result<Report> {
     let (state, checks) = status::read(policy, sites).await;
     let Some(state) = state else {
         let silent = || Report::new(Outcome::Failed, Reason::SiteUnavailable, "neither site answers");
-        return Ok(Report { checks: checks.clone(), ..failure(&checks).unwrap_or_else(silent) });
+        return Ok(failure(&checks).unwrap_or_else(silent).with(Payload::checks(checks)));
     };
     let message = match (&state.complete_as_of, &state.standby) {
         (Some(time), Some(standby)) => format!("site {standby} is complete as of {:.0}", time.0),
@@ -95,5 +96,5 @@ pub async fn status(policy: &Policy, sites: &dyn SiteOpener) -> Result<Report> {
     };
     // It answers a question, so what it finds is no failure of its own.
     let report = Report::of_state(state, message);
-    Ok(Report { outcome: Outcome::Done, checks, ..report })
+    Ok(Report { outcome: Outcome::Done, payload: Payload::checks(checks), ..report })
 }

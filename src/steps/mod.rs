@@ -1,10 +1,12 @@
 //! What a pod or the command line runs: a step in, a report out.
 
+mod cycles;
 mod failover;
 mod follow;
 pub mod forklift;
 mod locks;
 mod look;
+mod payload;
 pub mod report;
 mod run;
 mod sites;

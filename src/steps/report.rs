@@ -1,17 +1,14 @@
 //! What a step found and did.
 
-use crate::api::failover::Hook;
-use crate::api::failover_state::FailoverState;
-use crate::api::forklift_state::ForkLiftState;
-use crate::api::plan::{Check, Plan};
+pub use super::payload::{Payload, Survey};
 pub use crate::api::reasons::Reason;
-use crate::api::replication_state::{Findings, PolicyPhase, Rebuilds, ReplicationState};
-use crate::api::trash::TrashEntry;
+use crate::api::replication_state::{Findings, PolicyPhase, ReplicationState};
 use crate::fault::{Fault, Kind};
 use serde::{Deserialize, Serialize};
 
 pub const REPORT_VERSION: u32 = 1;
 
+/// A header that every step fills in, and one payload.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
@@ -21,39 +18,11 @@ pub struct Report {
     /// One sentence for a person: the result, or the site, cause and remedy.
     pub message: String,
     pub phase: PolicyPhase,
-    /// Empty when the step failed before it read the site records.
+    /// It is empty when the step failed before it read the site records.
     #[serde(flatten)]
     pub state: ReplicationState,
-    /// Another cycle should follow at once: the dump was left over from an earlier cycle, or files changed under the copy.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub again: bool,
-    /// From `plan` and `status`: what each site was asked, and how it answered.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub checks: Vec<Check>,
-    /// From `plan`: what a cycle would do.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub plan: Option<Plan>,
-    /// From `verify`: where the sites differ.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub differences: Option<Findings>,
-    /// From a failover. The command line prints its fields at the top level.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failover: Option<FailoverState>,
-    /// From a failover: it goes on when it is run again with this hook's result.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub awaited_hook: Option<Hook>,
-    /// From a fork-lift. The command line prints its fields at the top level.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub forklift: Option<ForkLiftState>,
-    /// From `lock release`: how many locks were removed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub released: Option<u64>,
-    /// From `rebuild`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rebuilds: Option<Rebuilds>,
-    /// From `trash list`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub trash: Option<Vec<TrashEntry>>,
+    #[serde(flatten)]
+    pub payload: Payload,
 }
 
 impl Report {
@@ -72,20 +41,19 @@ impl Report {
             message: message.into(),
             phase,
             state: ReplicationState::default(),
-            again: false,
-            checks: Vec::new(),
-            plan: None,
-            differences: None,
-            trash: None,
-            released: None,
-            rebuilds: None,
-            failover: None,
-            forklift: None,
-            awaited_hook: None,
+            payload: Payload::None,
         }
     }
 
-    /// For a step that ran to its end. `done` is the message if nothing waits for approval or is unprotected.
+    pub fn with(self, payload: Payload) -> Self {
+        Self { payload, ..self }
+    }
+
+    pub fn asks_for_another_cycle(&self) -> bool {
+        self.payload == Payload::Again
+    }
+
+    /// Judges a step that ran to its end. `done` is the message if nothing waits for approval or is unprotected.
     pub(super) fn of_state(state: ReplicationState, done: impl Into<String>) -> Self {
         let mut report = match (&state.approval, state.unprotected.as_ref().and_then(Findings::summary)) {
             (Some(approval), _) => Self::new(Outcome::AwaitingApproval, Reason::ApprovalRequired, &approval.reason),

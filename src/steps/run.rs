@@ -1,12 +1,13 @@
 //! Runs one step.
 
+use super::cycles::{connect, skipped};
 use super::follow::{Follow, Interim};
-use super::report::{Outcome, Reason, Report};
+use super::report::{Outcome, Payload, Reason, Report};
 use super::step::{Action, Share, Step};
 use super::{Progress, failover, locks, look, trash};
 use crate::api::policy::ReplicationPolicySpec;
-use crate::api::replication_state::{Approval, PolicyPhase, ReplicationState};
-use crate::fault::{Fault, Kind, Result};
+use crate::api::replication_state::{PolicyPhase, ReplicationState};
+use crate::fault::{Kind, Result};
 use crate::replication::cycle::locking::{Holder, interruptible};
 use crate::replication::cycle::{self, Cycle, CycleKind, Ending};
 use crate::replication::pair::{Pair, Pairing, homes};
@@ -14,7 +15,6 @@ use crate::replication::policy::Policy;
 use crate::replication::status;
 use crate::site::SiteOpener;
 use std::num::NonZeroU64;
-use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 /// How many more cycles `sync` runs while things change under it.
@@ -26,6 +26,7 @@ pub fn check(spec: &ReplicationPolicySpec) -> Result<(), String> {
 }
 
 /// Runs a step to its end. When `stop` is cancelled it releases its lock and reports `Interrupted`.
+#[tracing::instrument(name = "step", skip_all, fields(action = step.action.name(), database = step.policy.database))]
 pub async fn run(
     step: &Step,
     sites: &dyn SiteOpener,
@@ -93,23 +94,8 @@ pub async fn run(
     {
         (report.state.locks, report.state.lock_counts) = (found.locks, found.lock_counts);
     }
+    tracing::debug!(outcome = ?report.outcome, reason = ?report.reason, "the step has ended");
     report
-}
-
-pub(super) async fn connect(
-    policy: &Policy,
-    sites: &dyn SiteOpener,
-    approve: Option<&str>,
-    progress: &Progress,
-) -> Result<(Arc<Pair>, Option<Approval>)> {
-    let homes = homes(policy, sites)?;
-    crate::failover::finish(policy, &homes).await?;
-    Pair::connect(policy, homes, Pairing::Establish { approve }, progress).await
-}
-
-pub(super) fn skipped(failover: &Fault) -> Report {
-    let report = Report::new(Outcome::Done, Reason::FailoverInProgress, format!("skipped, because {failover}"));
-    Report { phase: PolicyPhase::FailingOver, ..report }
 }
 
 async fn copy(
@@ -153,7 +139,7 @@ async fn cycles(cycle: &Cycle<'_>) -> Result<Report> {
             Ending::Loaded { left_over, unsettled, .. } => {
                 let again = unsettled || (left_over && cycle.kind == CycleKind::Sync);
                 Report {
-                    again,
+                    payload: again_if(again),
                     ..Report::of_state(
                         state,
                         format!("site {standby} has what {primary} held when the comparison began"),
@@ -166,8 +152,12 @@ async fn cycles(cycle: &Cycle<'_>) -> Result<Report> {
                 let number = record.position.pending.unwrap_or_default().0;
                 let done =
                     Report::new(Outcome::Done, Reason::Succeeded, format!("dump {number} is ready to be loaded"));
-                Report { state, again: left_over, phase: PolicyPhase::Pending, ..done }
+                Report { state, payload: again_if(left_over), phase: PolicyPhase::Pending, ..done }
             }
         });
     }
+}
+
+fn again_if(is_due: bool) -> Payload {
+    if is_due { Payload::Again } else { Payload::None }
 }

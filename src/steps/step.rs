@@ -63,6 +63,28 @@ pub enum Action {
     },
 }
 
+impl Action {
+    /// What logs call it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Plan => "plan",
+            Self::Dump => "dump",
+            Self::Load => "load",
+            Self::Sync => "sync",
+            Self::Follow => "follow",
+            Self::Copy(_) => "copy",
+            Self::Verify { .. } => "verify",
+            Self::Status => "status",
+            Self::LockList => "lock list",
+            Self::LockRelease { .. } => "lock release",
+            Self::Rebuild { .. } => "rebuild",
+            Self::Failover(_) => "failover",
+            Self::Trash { restore: None, .. } => "trash list",
+            Self::Trash { restore: Some(_), .. } => "trash restore",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Restore {
     pub entry: String,

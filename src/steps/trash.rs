@@ -1,6 +1,6 @@
 //! The steps on a site's trash. They need only that site.
 
-use super::report::{Outcome, Reason, Report};
+use super::report::{Outcome, Payload, Reason, Report};
 use super::sites::choose;
 use super::step::Restore;
 use crate::fault::{Result, invalid};
@@ -21,7 +21,7 @@ pub async fn run(
     let Some(Restore { entry, tables, into }) = restore else {
         let entries = recovery::list(&home).await?;
         let report = done(format!("entries at site {}: {}", home.name(), entries.len()));
-        return Ok(Report { trash: Some(entries), ..report });
+        return Ok(report.with(Payload::Trash(entries)));
     };
     let (into, tables): (_, Vec<_>) =
         (database_name("--into", into)?, tables.iter().map(|name| name.to_lowercase()).collect());

@@ -2,7 +2,7 @@
 
 use crate::api::replication_state::Findings;
 use crate::api::text::clip;
-use crate::steps::report::Report;
+use crate::steps::report::{Payload, Report};
 
 const LIMIT: usize = 4096;
 const FEWEST_TRANSACTIONS: usize = 10;
@@ -15,14 +15,17 @@ pub fn message(report: Report) -> String {
 
 /// Outcome, counts, times and tokens are kept. Sentences are shortened, and then names are left out from the end.
 pub fn shortened(mut report: Report) -> Report {
-    report.checks.clear();
-    report.plan = None;
-    if report.failover.is_some() {
+    report.payload = match report.payload {
+        Payload::Survey(_) => Payload::None,
+        Payload::DryRun { state, .. } => Payload::Failover { state, awaited_hook: None },
+        other => other,
+    };
+    if report.payload.failover().is_some() {
         // A request's status has no use for these.
         (report.state.last_dump, report.state.last_load, report.state.unprotected) = (None, None, None);
         report.state.warnings.clear();
     }
-    if let Some(state) = &mut report.forklift {
+    if let Payload::ForkLift(state) = &mut report.payload {
         // Either error only has partitions copied again.
         state.failed_partitions = state.failed_partitions.overstated(PARTITION_BYTES / 2);
         let room = PARTITION_BYTES - state.failed_partitions.to_string().len();
@@ -45,11 +48,16 @@ pub fn shortened(mut report: Report) -> Report {
 }
 
 fn lists(report: &mut Report) -> impl Iterator<Item = &mut Findings> {
-    let (lost, rebuilds) = report.failover.as_mut().map(|state| (state.lost.as_mut(), state.rebuilds.as_mut())).unzip();
-    let lost = lost.flatten().and_then(|lost| lost.unprotected.as_mut());
-    let failed = rebuilds.flatten().and_then(|rebuilds| rebuilds.failed.as_mut());
-    let keys = report.forklift.iter_mut().flat_map(|state| state.findings());
-    [report.differences.as_mut(), report.state.unprotected.as_mut(), lost, failed].into_iter().flatten().chain(keys)
+    let own: Vec<_> = match &mut report.payload {
+        Payload::Differences(found) => vec![found],
+        Payload::Failover { state, .. } => {
+            let lost = state.lost.iter_mut().flat_map(|lost| &mut lost.unprotected);
+            lost.chain(state.rebuilds.iter_mut().flat_map(|rebuilds| &mut rebuilds.failed)).collect()
+        }
+        Payload::ForkLift(state) => state.findings().collect(),
+        _ => Vec::new(),
+    };
+    own.into_iter().chain(&mut report.state.unprotected)
 }
 
 fn shorten(report: &mut Report, bytes: usize) {
@@ -59,7 +67,7 @@ fn shorten(report: &mut Report, bytes: usize) {
     let others = [
         report.state.approval.as_mut().map(|approval| &mut approval.reason),
         report.state.last_dump.as_mut().map(|dump| &mut dump.location),
-        report.failover.as_mut().and_then(|failover| failover.cause.as_mut()),
+        report.payload.failover_mut().and_then(|failover| failover.cause.as_mut()),
         Some(&mut report.message),
     ];
     others.into_iter().flatten().chain(&mut report.state.warnings).for_each(shorten);
@@ -71,7 +79,7 @@ fn drop_a_name(report: &mut Report) -> bool {
 }
 
 fn drop_a_transaction(report: &mut Report) -> bool {
-    let aborted = report.failover.as_mut().map(|failover| &mut failover.aborted_transactions);
+    let aborted = report.payload.failover_mut().map(|failover| &mut failover.aborted_transactions);
     aborted.is_some_and(|ids| ids.len() > FEWEST_TRANSACTIONS && ids.pop().is_some())
 }
 
@@ -95,8 +103,7 @@ mod tests {
         let objects = (0..count).map(|n| Finding { name: format!("t{n}"), reason: text.into() }).collect();
         report.state.unprotected = Some(Findings { count, objects });
         report.state.approval = Some(Approval { reason: text.into(), token: "0123abcd".into() });
-        report.again = true;
-        report
+        report.with(Payload::Again)
     }
 
     #[test]
@@ -129,10 +136,10 @@ mod tests {
             rebuilds: Some(Rebuilds { rebuilt: 1, failed: large.state.unprotected.clone() }),
             ..Default::default()
         };
-        (large.state.failover_request, large.failover) = (Some(sent.request.clone()), Some(sent.clone()));
-        let json = message(large);
+        large.state.failover_request = Some(sent.request.clone());
+        let json = message(large.with(Payload::Failover { state: sent.clone(), awaited_hook: None }));
         assert!(json.len() <= LIMIT, "{}", json.len());
-        let read = serde_json::from_str::<Report>(&json).unwrap().failover.unwrap();
+        let read = serde_json::from_str::<Report>(&json).unwrap().payload.failover().cloned().unwrap();
         assert_eq!((read.failover_event_id, read.metadata_location), (sent.failover_event_id, sent.metadata_location));
         assert_eq!((read.steps, read.lost.unwrap().unprotected.unwrap().count), (sent.steps, 500));
         assert!(read.aborted_transactions.len() >= FEWEST_TRANSACTIONS);
@@ -153,7 +160,7 @@ mod tests {
                 ForkLiftState { completed_partitions, failed_partitions, failures, differences, ..Default::default() };
             let json = message(crate::steps::forklift::judge(&Default::default(), sent.clone(), false));
             assert!(json.len() <= LIMIT, "{}", json.len());
-            let read = serde_json::from_str::<Report>(&json).unwrap().forklift.unwrap();
+            let read = serde_json::from_str::<Report>(&json).unwrap().payload.forklift().cloned().unwrap();
             assert!(read.completed_partitions.without(&sent.completed_partitions).is_empty());
             assert!(sent.failed_partitions.without(&read.failed_partitions).is_empty());
             assert_eq!(read.failed_partitions.is_empty(), sent.failed_partitions.is_empty());
@@ -170,7 +177,7 @@ mod tests {
             assert!(json.len() <= LIMIT, "{}", json.len());
             let read: Report = serde_json::from_str(&json).unwrap();
             let unprotected = read.state.unprotected.unwrap();
-            assert_eq!((read.outcome, read.again, unprotected.count), (Outcome::Incomplete, true, 500));
+            assert_eq!((read.outcome, read.payload, unprotected.count), (Outcome::Incomplete, Payload::Again, 500));
             assert_eq!(unprotected.objects[0].name, "t0");
             assert_eq!(read.state.approval.unwrap().token, "0123abcd");
         }

@@ -7,7 +7,7 @@ use crate::api::replication_state::ReplicationState;
 use crate::cli::args::Format;
 use crate::cli::{output, render};
 use crate::fault::Result;
-use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Payload, Reason, Report};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::process::ExitCode;
@@ -114,9 +114,11 @@ fn report(resource: &Resource) -> Report {
             let (primary, standby, epoch, locks) = (status.primary, status.standby, status.epoch, status.locks);
             let unprotected = status.state.lost.as_ref().and_then(|lost| lost.unprotected.clone());
             report.state = ReplicationState { primary, standby, epoch, locks, unprotected, ..Default::default() };
-            report.failover = Some(status.state);
+            report.payload = Payload::Failover { state: status.state, awaited_hook: None };
         }
-        Resource::ForkLift(job) => report.forklift = job.status.clone().map(|status| status.state),
+        Resource::ForkLift(job) => {
+            report.payload = job.status.clone().map_or(Payload::None, |status| Payload::ForkLift(status.state))
+        }
     }
     report
 }

@@ -107,7 +107,7 @@ impl Pass<'_> {
         let Ok(spec) = &self.request.spec else { return self.go_on(Next::Wait) };
         let (status, sites) = (&mut self.status, &report.state);
         let ending = Ending::reported(report, status.state.phase, spec);
-        if let Some(state) = report.failover.as_ref().filter(|_| sites.primary.is_some()) {
+        if let Some(state) = report.payload.failover().filter(|_| sites.primary.is_some()) {
             status.state = state.clone();
             (status.primary, status.standby, status.epoch) =
                 (sites.primary.clone(), sites.standby.clone(), sites.epoch);

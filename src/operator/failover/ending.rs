@@ -4,7 +4,7 @@ use crate::api::conditions::{Standing, Verdict};
 use crate::api::failover::{FailoverRequestSpec, Hook};
 use crate::api::failover_state::FailoverPhase;
 use crate::api::reasons::{Cause, Reason};
-use crate::steps::report::{Outcome, Report};
+use crate::steps::report::{Outcome, Payload, Report};
 
 pub struct Ending {
     pub phase: FailoverPhase,
@@ -28,12 +28,12 @@ impl Ending {
         use FailoverPhase::{Completed, Failed, FailoverReady, Pending, Promoting, RolledBack};
         // A step that did not get as far as the site's record cannot tell that the request has begun.
         let knows = report.state.primary.is_some() || before == Pending;
-        let phase = report.failover.as_ref().filter(|_| knows).map_or(before, |state| state.phase);
+        let phase = report.payload.failover().filter(|_| knows).map_or(before, |state| state.phase);
         let with = |phase, standing, next| {
             let verdict = Verdict::new(standing, report.reason, &report.message);
             Self { phase, verdict: Some(verdict), next }
         };
-        if let Some(hook) = report.awaited_hook {
+        if let Payload::Failover { awaited_hook: Some(hook), .. } = report.payload {
             return Self { phase, verdict: None, next: Next::Hook(hook) };
         }
         let is_promoted = report.state.primary.as_ref() == Some(&spec.promote);

@@ -12,7 +12,7 @@ use crate::api::progress::ProgressStatus;
 use crate::api::reasons::{Cause, Obstacle};
 use crate::operator::decision::Then;
 use crate::operator::jobs::{Blocker, Worker};
-use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Payload, Reason, Report};
 use crate::steps::step::{Action, Failover, HookResult};
 use jiff::{SignedDuration, Timestamp};
 
@@ -33,7 +33,7 @@ fn policy(epoch: Option<u64>) -> Option<Policy> {
 fn report(outcome: Outcome, reason: Reason, phase: FailoverPhase) -> Report {
     let mut report = Report::new(outcome, reason, "said the step");
     report.state.primary = Some(if phase.has_committed() { "west" } else { "east" }.into());
-    Report { failover: Some(FailoverState { phase, ..Default::default() }), ..report }
+    report.with(Payload::Failover { state: FailoverState { phase, ..Default::default() }, awaited_hook: None })
 }
 
 fn done(phase: FailoverPhase) -> Report {
@@ -41,7 +41,8 @@ fn done(phase: FailoverPhase) -> Report {
 }
 
 fn awaiting(hook: Hook, phase: FailoverPhase) -> Report {
-    Report { awaited_hook: Some(hook), ..done(phase) }
+    done(phase)
+        .with(Payload::Failover { state: FailoverState { phase, ..Default::default() }, awaited_hook: Some(hook) })
 }
 
 fn without_record(mut report: Report) -> Report {

@@ -117,7 +117,7 @@ impl Pass<'_> {
         for (index, worker) in (0..).zip(workers).filter(|(_, worker)| worker.has_ended() || has_stopped) {
             if !attempt.ended.contains(&index) {
                 note_failure(&mut attempt, index, worker);
-                let report = if let Worker::Reported(report) = worker { report.forklift.as_ref() } else { None };
+                let report = if let Worker::Reported(report) = worker { report.payload.forklift() } else { None };
                 totals::settle(&mut notes.settled, &mut attempt, index, report);
             }
         }

@@ -48,7 +48,7 @@ impl Ending {
                 Self { phase: PolicyPhase::FailingOver, ..with(Standing::NotReady, back_off(cycle, LONGEST_DELAY)) }
             }
             (Outcome::Done | Outcome::Incomplete, Task::Dump) => {
-                Self::new(PolicyPhase::Loading, None, Next::Load { left_over: report.again })
+                Self::new(PolicyPhase::Loading, None, Next::Load { left_over: report.asks_for_another_cycle() })
             }
             (Outcome::Done | Outcome::Incomplete, _) => Self::loaded(report, cycle),
             (Outcome::Failed, _) => with(Standing::NotReady, back_off(cycle, LONGEST_DELAY)),
@@ -76,7 +76,7 @@ impl Ending {
         // A failover came between the dump and its load, which found nothing to do at the new standby.
         let is_unloaded = report.phase == PolicyPhase::Pending;
         let is_stale = cycle.left_over || is_unloaded;
-        let next = match (is_stale || report.again, cycle.repeats < MAX_REPEATS) {
+        let next = match (is_stale || report.asks_for_another_cycle(), cycle.repeats < MAX_REPEATS) {
             (true, true) => Next::Repeat,
             (true, false) if is_stale => back_off(cycle, LONGEST_DELAY),
             _ => Next::Rest,

@@ -11,7 +11,7 @@ use crate::api::reasons::{Cause, Obstacle};
 use crate::api::replication_state::{Approval, Finding, Findings, OPEN_WRITER, PolicyPhase, ReplicationState};
 use crate::operator::decision::Then;
 use crate::operator::jobs::{Blocker, Worker};
-use crate::steps::report::{Outcome, Reason, Report};
+use crate::steps::report::{Outcome, Payload, Reason, Report};
 use jiff::{SignedDuration, Timestamp};
 
 struct World {
@@ -42,7 +42,7 @@ fn loaded() -> Report {
 }
 
 fn again() -> Report {
-    Report { again: true, ..done() }
+    done().with(Payload::Again)
 }
 
 fn failed() -> Report {
