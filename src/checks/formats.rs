@@ -29,7 +29,7 @@ macro_rules! with_every_format {
             file_receipt: FileReceipt,
             partition_receipt: PartitionReceipt,
             kept_definition: Kept,
-            torn_tables: Torn,
+            torn_tables: TornTables,
             unprotected_objects: Unprotected,
             fork_lift_receipt: Receipt,
         }

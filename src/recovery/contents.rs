@@ -2,7 +2,7 @@
 
 use crate::fault::Result;
 use crate::formats::directory::side_file;
-use crate::replication::load::trash::{Bin, FILES};
+use crate::replication::load::trash::{FILES, TrashDirectory};
 use crate::site::locations::contains;
 use crate::site::{EXTERNAL, SiteConfig, WAREHOUSE};
 use crate::storage::{FileMeta, Uri};
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Contents<'a> {
     site: &'a SiteConfig,
-    bin: &'a Bin,
+    entry: &'a TrashDirectory,
     /// The keys of the directories that have files.
     directories: BTreeSet<String>,
     /// For each directory that has a format's side files, the key of one of them.
@@ -19,9 +19,9 @@ pub struct Contents<'a> {
 }
 
 impl<'a> Contents<'a> {
-    pub async fn read(site: &'a SiteConfig, bin: &'a Bin) -> Result<Self> {
+    pub async fn read(site: &'a SiteConfig, entry: &'a TrashDirectory) -> Result<Self> {
         let (mut directories, mut side_files) = (BTreeSet::new(), BTreeMap::new());
-        let mut files = bin.storage.list(&bin.uri.join(FILES));
+        let mut files = entry.storage.list(&entry.uri.join(FILES));
         while let Some(file) = files.try_next().await? {
             let Some(end) = file.path.rfind('/').filter(|_| !file.is_directory()) else { continue };
             let (directory, mut starts) = (file.path[..=end].to_owned(), file.path.match_indices('/'));
@@ -30,7 +30,7 @@ impl<'a> Contents<'a> {
             }
             directories.insert(directory);
         }
-        Ok(Self { site, bin, directories, side_files })
+        Ok(Self { site, entry, directories, side_files })
     }
 
     /// A site that was the primary has places outside the roots that both sites name. Their keys hold their whole path.
@@ -50,7 +50,7 @@ impl<'a> Contents<'a> {
 
     /// Where the entry has the files of a directory, if it has any.
     pub fn directory(&self, directory: &Uri) -> Option<Uri> {
-        Some(self.bin.file(&self.key(directory)?))
+        Some(self.entry.file(&self.key(directory)?))
     }
 
     /// What a side file among them is.
@@ -61,8 +61,8 @@ impl<'a> Contents<'a> {
 
     /// A schema or a JAR that something else still uses was never removed, and is taken from where it is.
     pub async fn file(&self, file: &Uri) -> Result<Option<(Uri, FileMeta)>> {
-        for uri in self.keys(file).map(|key| self.bin.file(&key)).chain([file.clone()]) {
-            if let Some(meta) = self.bin.storage.stat(&uri).await? {
+        for uri in self.keys(file).map(|key| self.entry.file(&key)).chain([file.clone()]) {
+            if let Some(meta) = self.entry.storage.stat(&uri).await? {
                 return Ok(Some((uri, meta)));
             }
         }

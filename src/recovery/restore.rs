@@ -1,7 +1,7 @@
 //! Brings an entry of the trash or of quarantine back, in a database of its own.
 
 use super::contents::Contents;
-use super::entries::bins;
+use super::entries;
 use super::wholeness;
 use crate::catalog::BATCH;
 use crate::catalog::objects::field::{database, partition};
@@ -14,7 +14,7 @@ use crate::replication::definition::{
     Definition, Subject, markers, materialized, read, relocate, relocate_resources, relocate_table,
 };
 use crate::replication::inventory::Class;
-use crate::replication::load::trash::{Bin, Kept, Mover};
+use crate::replication::load::trash::{Kept, Mover, TrashDirectory};
 use crate::site::locations::Shape;
 use crate::site::{EXTERNAL, Site, WAREHOUSE};
 use crate::storage::mirror::{Mirror, Mirrored};
@@ -30,12 +30,12 @@ const COPIES_IN_FLIGHT: usize = 32;
 /// Copies the entry's objects, or those named, into the database `into`, and counts them and their files. The entry stays.
 pub async fn restore(site: &Site, id: &str, names: &[String], into: &str) -> Result<(usize, usize)> {
     let invalid = |problem: String| Kind::Invalid.because(format!("site {}: {problem}", site.name()));
-    let found = bins(&site.home).await?.into_iter().find(|(name, ..)| name == id);
-    let (.., bin) =
+    let found = entries::directories(&site.home).await?.into_iter().find(|(name, ..)| name == id);
+    let (.., entry) =
         found.ok_or_else(|| invalid(format!("there is no entry {id:?}; `requeen trash list` shows them")))?;
     let mut chosen = Vec::new();
-    for (object, parts) in bin.objects().await? {
-        let kept = bin.open(&object).await?;
+    for (object, parts) in entry.objects().await? {
+        let kept = entry.open(&object).await?;
         if kept.class != Class::Database && (names.is_empty() || names.contains(&kept.name)) {
             chosen.push((kept, parts));
         }
@@ -43,20 +43,20 @@ pub async fn restore(site: &Site, id: &str, names: &[String], into: &str) -> Res
     if let Some(name) = names.iter().find(|name| chosen.iter().all(|(kept, _)| kept.name != **name)) {
         return Err(invalid(format!("the entry {id} has no table {name:?}; `requeen trash list` shows what it has")));
     }
-    let contents = Contents::read(&site.home.config, &bin).await?;
-    let restorer = Restorer { site, bin: &bin, into, contents, files: Cell::new(0) };
+    let contents = Contents::read(&site.home.config, &entry).await?;
+    let restorer = Restorer { site, entry: &entry, into, contents, files: Cell::new(0) };
     let database = site.catalog.database(into).await?;
     if database.as_ref().is_some_and(|database| database.parameter(markers::TARGET_FOR).is_some()) {
         return Err(invalid(format!("{into} is a replicated database; restore into another")));
     }
     for (kept, _) in &chosen {
         if let Some(Definition { subject, .. }) = kept.definitions.first()
-            && let Some(flaw) = wholeness::flaw(&site.home.storage, &restorer.contents, subject).await?
+            && let Some(flaw) = wholeness::flaw(site.storage(), &restorer.contents, subject).await?
         {
             return Err(invalid(format!(
                 "{} {flaw}; nothing was restored. Name the other tables, and copy what you need of this one from {}",
                 kept.name,
-                bin.file("")
+                entry.file("")
             )));
         }
         if let Some(obstacle) = restorer.obstacle(kept, database.is_some()).await? {
@@ -74,7 +74,7 @@ pub async fn restore(site: &Site, id: &str, names: &[String], into: &str) -> Res
 
 struct Restorer<'a> {
     site: &'a Site,
-    bin: &'a Bin,
+    entry: &'a TrashDirectory,
     into: &'a str,
     contents: Contents<'a>,
     files: Cell<usize>,
@@ -132,7 +132,7 @@ impl Restorer<'_> {
             return Ok(Some(format!("the database {into} already has a table {name}")));
         }
         let directory = self.table_directory(name, table.kind())?;
-        let used = self.site.home.storage.list(&directory).try_any(async |entry| !entry.is_directory()).await?;
+        let used = self.site.storage().list(&directory).try_any(async |entry| !entry.is_directory()).await?;
         Ok(used.then(|| format!("{directory} already has files")))
     }
 
@@ -206,7 +206,7 @@ impl Restorer<'_> {
         };
         let mut elsewhere = BTreeSet::new();
         for part in parts {
-            let kept = self.bin.open(part).await?;
+            let kept = self.entry.open(part).await?;
             elsewhere.extend(add(kept.definitions.iter().filter_map(Definition::partition).cloned().collect()).await?);
         }
         for batch in self.partitions_at_standby(name, &table).await?.chunks(BATCH) {
@@ -255,7 +255,7 @@ impl Restorer<'_> {
                     directories.extend(copied.iter().map(|path| format!("_elsewhere/{path}")));
                     moves.copied.insert(old);
                 }
-            } else if self.site.home.storage.stat(&new).await?.is_none() {
+            } else if self.site.storage().stat(&new).await?.is_none() {
                 let missing = || Kind::Refused.because(format!("{old} is neither there nor in the entry"));
                 let (file, meta) = self.contents.file(&old).await?.ok_or_else(missing)?;
                 Mover::new(&self.site.home).copy(&file, &meta, &new).await?;
@@ -269,13 +269,13 @@ impl Restorer<'_> {
     async fn copy_tree(&self, old: &Uri, new: &Uri) -> Result<BTreeSet<String>> {
         let mut directories = BTreeSet::new();
         let Some(kept) = self.contents.directory(old) else { return Ok(directories) };
-        let (mover, storage) = (Mover::new(&self.site.home), &self.site.home.storage);
-        let depth = kept.below(&self.bin.file("")).unwrap_or_default().matches('/').count();
+        let (mover, storage) = (Mover::new(&self.site.home), self.site.storage());
+        let depth = kept.below(&self.entry.file("")).unwrap_or_default().matches('/').count();
         Mirror { source: storage, target: storage }
             .restore(&Mirrored { depth, from: kept.clone(), to: new.clone() })
             .await?;
         let is_wanted = |entry: &&Entry| !entry.is_directory() && !formats::is_left_out_of_restores(&entry.path);
-        let mut pages = self.site.home.storage.list(&kept).try_chunks(1000);
+        let mut pages = self.site.storage().list(&kept).try_chunks(1000);
         while let Some(page) = pages.try_next().await.map_err(|error| error.1)? {
             let files = || page.iter().filter(is_wanted);
             let copy = async |file: &Entry| mover.copy(&kept.join(&file.path), &file.meta, &new.join(&file.path)).await;

@@ -18,7 +18,7 @@ pub mod stored {
     pub use super::dump::journal::{FileReceipt, Journal, PartitionReceipt};
     pub use super::dump::{Batch, FileChange, Manifest, PartitionChange, Unprotected};
     pub use super::inventory::{Inventory, shard::Rows};
-    pub use super::load::torn::Torn;
+    pub use super::load::torn::TornTables;
     pub use super::load::trash::Kept;
     pub use crate::formats::Survey;
 }

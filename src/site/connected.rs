@@ -115,6 +115,10 @@ impl Site {
         Ok(Self { home, catalog, metastore_uuid })
     }
 
+    pub fn storage(&self) -> &Storage {
+        &self.home.storage
+    }
+
     pub fn database(&self) -> &str {
         &self.home.config.database
     }

@@ -47,7 +47,7 @@ pub async fn audit(
     doubts.retain(|doubt| found.iter().all(|finding| finding.name != doubt.name));
     found.extend(doubts);
     if let Some(number) = corrected.filter(|_| !found.is_empty()) {
-        site.home.storage.save(&Inventory::uri(&site.home, number), &inventory).await?;
+        site.storage().save(&Inventory::uri(&site.home, number), &inventory).await?;
     }
     Ok(found)
 }
@@ -62,12 +62,12 @@ fn finding(site: &str, (class, name): (Class, String), (first, count): (String, 
 }
 
 /// How an object differs from what was last written there. Statistics and times do not count.
-fn definition_gap(known: &InventoryEntry, found: Option<&Result<Found>>) -> Option<String> {
+fn definition_gap(entry: &InventoryEntry, found: Option<&Result<Found>>) -> Option<String> {
     match found {
         None => Some("it is missing".into()),
         Some(Err(fault)) => Some(format!("it cannot be read: {fault}")),
-        Some(Ok(found)) if found.identity != known.standby.identity => Some("it was created again".into()),
-        Some(Ok(found)) if !found.definition.stamp().same_shape(&known.standby.stamp) => {
+        Some(Ok(found)) if found.identity != entry.standby.identity => Some("it was created again".into()),
+        Some(Ok(found)) if !found.definition.stamp().same_shape(&entry.standby.stamp) => {
             Some("its definition was changed".into())
         }
         Some(Ok(_)) => None,
@@ -75,8 +75,8 @@ fn definition_gap(known: &InventoryEntry, found: Option<&Result<Found>>) -> Opti
 }
 
 impl Audit<'_> {
-    fn note(&mut self, known: &InventoryEntry, gap: impl FnOnce() -> String) {
-        self.gaps.entry((known.class, known.name.clone())).or_insert_with(|| (gap(), 0)).1 += 1;
+    fn note(&mut self, entry: &InventoryEntry, gap: impl FnOnce() -> String) {
+        self.gaps.entry((entry.class, entry.name.clone())).or_insert_with(|| (gap(), 0)).1 += 1;
     }
 
     /// Gives the trees of the objects that are not as they were, of which no file counts as replicated.
@@ -84,13 +84,13 @@ impl Audit<'_> {
         let (site, mut trees) = (self.site, BTreeMap::new());
         let exists = site.catalog.database(site.database()).await.essential()?.is_some();
         for class in [Class::Table, Class::Function] {
-            let names = objects.iter().filter(|known| known.class == class && exists).map(|known| known.name.clone());
+            let names = objects.iter().filter(|entry| entry.class == class && exists).map(|entry| entry.name.clone());
             let found = read::objects(site, class, &names.collect::<Vec<_>>()).await?;
-            for known in objects.iter_mut().filter(|known| known.class == class) {
-                let Some(gap) = definition_gap(known, found.get(&known.name)) else { continue };
-                self.note(known, || gap);
-                (known.primary.stamp, known.partitions) = (Stamp::default(), Vec::new());
-                trees.extend(known.trees.iter().map(|tree| (tree.key.clone(), ())));
+            for entry in objects.iter_mut().filter(|entry| entry.class == class) {
+                let Some(gap) = definition_gap(entry, found.get(&entry.name)) else { continue };
+                self.note(entry, || gap);
+                (entry.primary.stamp, entry.partitions) = (Stamp::default(), Vec::new());
+                trees.extend(entry.trees.iter().map(|tree| (tree.key.clone(), ())));
             }
         }
         Ok(trees)
@@ -98,25 +98,25 @@ impl Audit<'_> {
 
     async fn partitions(&mut self, objects: &mut [InventoryEntry]) -> Result<()> {
         let (site, store, corrected) = (self.site, &self.store, self.corrected);
-        let tables = objects.iter_mut().filter(|known| !known.partitions.is_empty());
-        let missing = each(CONNECTIONS, tables, async |known| {
-            let names = site.catalog.partition_names(site.database(), &known.name).await.isolate()?;
+        let tables = objects.iter_mut().filter(|entry| !entry.partitions.is_empty());
+        let missing = each(CONNECTIONS, tables, async |entry| {
+            let names = site.catalog.partition_names(site.database(), &entry.name).await.isolate()?;
             let (names, mut missing) = (BTreeSet::from_iter(names.unwrap_or_default()), Vec::new());
-            for shard in &known.partitions {
+            for shard in &entry.partitions {
                 missing
                     .extend(store.read(shard).await?.into_iter().map(|row| row.key).filter(|key| !names.contains(key)));
             }
             if let Some(number) = corrected {
-                let mut rewrite = Rewrite::new(store, number, &known.partitions);
+                let mut rewrite = Rewrite::new(store, number, &entry.partitions);
                 for name in &missing {
                     rewrite.set(name, None).await?;
                 }
-                known.partitions = rewrite.finish().await?;
+                entry.partitions = rewrite.finish().await?;
             }
-            Ok((known, missing))
+            Ok((entry, missing))
         });
-        for (known, missing) in missing.await? {
-            missing.iter().for_each(|name| self.note(known, || format!("the partition {name} is missing")));
+        for (entry, missing) in missing.await? {
+            missing.iter().for_each(|name| self.note(entry, || format!("the partition {name} is missing")));
         }
         Ok(())
     }
@@ -124,19 +124,19 @@ impl Audit<'_> {
     async fn files(&mut self, inventory: &mut Inventory, gone: &BTreeMap<String, ()>) -> Result<()> {
         let (site, store) = (self.site, self.store.clone());
         let mut owners = BTreeMap::<String, Vec<&InventoryEntry>>::new();
-        for known in inventory.objects.iter().filter(|_| self.policy.copies_files) {
-            known.trees.iter().for_each(|tree| owners.entry(tree.key.clone()).or_default().push(known));
+        for entry in inventory.objects.iter().filter(|_| self.policy.copies_files) {
+            entry.trees.iter().for_each(|tree| owners.entry(tree.key.clone()).or_default().push(entry));
         }
         let other = self.policy.peer(site.name());
         let locations =
-            Locations::new(other, &site.home.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
+            Locations::new(other, &site.home.config, true, inventory.objects.iter().flat_map(|entry| &entry.trees));
         let mut outermost = BTreeMap::new();
         for key in owners.keys() {
             if let Some(uri) = locations.at_standby(key).filter(|_| enclosing(&outermost, key).is_none()) {
                 outermost.insert(key.clone(), (key.clone(), uri));
             }
         }
-        let listings = outermost.values().cloned().map(|(key, uri)| listing(site.home.storage.clone(), key, uri));
+        let listings = outermost.values().cloned().map(|(key, uri)| listing(site.storage().clone(), key, uri));
         let (mut listings, mut listed) = (ahead(TREES_AHEAD, listings), (String::new(), Ok(Vec::new())));
         let mut rewrite = self.corrected.map(|number| Rewrite::new(&store, number, &inventory.files));
         for shard in &inventory.files {
@@ -150,8 +150,8 @@ impl Audit<'_> {
                 let path = standby.alias.as_deref().unwrap_or(below);
                 let is_there = listed.1.as_ref().is_ok_and(|files| files.binary_search(&standby.number(path)).is_ok());
                 let is_lost = !(is_there || unpublished || key.ends_with('/'));
-                for known in enclosing(&owners, &key).into_iter().flat_map(|(all, _)| all).filter(|_| is_lost) {
-                    self.note(known, || match &listed.1 {
+                for entry in enclosing(&owners, &key).into_iter().flat_map(|(all, _)| all).filter(|_| is_lost) {
+                    self.note(entry, || match &listed.1 {
                         Ok(_) => format!("{} is missing or changed", uri.join(path)),
                         Err(fault) => format!("its files cannot be listed: {fault}"),
                     });

@@ -7,8 +7,8 @@ use crate::formats::transactional::Directory;
 use crate::lock::Guard;
 use crate::replication::dump::numbers::reserve_number;
 use crate::replication::inventory::{Inventory, Lookup, Rewrite, Row, ShardStore, Stamp};
-use crate::replication::load::torn::{Tear, Torn, Whole};
-use crate::replication::load::trash::{Bin, Mover};
+use crate::replication::load::torn::{TornGroup, TornTables, WholeFile};
+use crate::replication::load::trash::{Area, Mover, TrashDirectory};
 use crate::replication::pair::Target;
 use crate::site::record::{Position, Record};
 use crate::storage::{FileMeta, Uri};
@@ -18,8 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Gives the position afterwards. A table that cannot be put back stays as it is, and `unprotected` says so.
 pub async fn put_back(target: Target<'_>, guard: &Guard<Record>, position: &Position) -> Result<Position> {
     let standby = target.standby;
-    let Torn { tears } = Torn::open(&standby.home).await?;
-    if tears.is_empty() {
+    let TornTables { groups } = TornTables::open(&standby.home).await?;
+    if groups.is_empty() {
         return Ok(position.clone());
     }
     let number = reserve_number(&standby.home, guard, position).await?;
@@ -30,19 +30,19 @@ pub async fn put_back(target: Target<'_>, guard: &Guard<Record>, position: &Posi
         target,
         guard,
         mover: Mover::new(&standby.home),
-        bin: Bin::new(&standby.home, true, number, clock::now()),
+        quarantine: TrashDirectory::new(&standby.home, Area::Quarantine, number, clock::now()),
     };
     let is_unprotected = |name: &String| position.unprotected.as_ref().is_some_and(|all| all.may_include(name));
     let (mut changed, mut told) = (BTreeMap::new(), Vec::new());
-    for tear in tears.iter().filter(|tear| tear.objects.iter().any(is_unprotected)) {
-        let reason = match rollback.roll_back(tear).await.isolate()? {
+    for group in groups.iter().filter(|group| group.objects.iter().any(is_unprotected)) {
+        let reason = match rollback.roll_back(group).await.isolate()? {
             Ok(files) => {
                 changed.extend(files);
                 "a load was refused half way through its files, so it was brought back to a whole version".into()
             }
             Err(fault) => format!("it has some old files and some new ones, and cannot be made whole: {fault}"),
         };
-        told.extend(tear.objects.iter().map(|name| Finding { name: name.clone(), reason: reason.clone() }));
+        told.extend(group.objects.iter().map(|name| Finding { name: name.clone(), reason: reason.clone() }));
     }
     let (mut rows, mut files) = (Lookup::new(&store, &inventory.files), Rewrite::new(&store, number, &inventory.files));
     for (key, meta) in changed {
@@ -55,13 +55,13 @@ pub async fn put_back(target: Target<'_>, guard: &Guard<Record>, position: &Posi
         files.set(key, row).await?;
     }
     inventory.files = files.finish().await?;
-    standby.home.storage.save(&Inventory::uri(&standby.home, number), &inventory).await?;
+    standby.storage().save(&Inventory::uri(&standby.home, number), &inventory).await?;
     let record = guard.update(|Record { position, .. }| {
         position.inventory = Some(number);
         position.note_unprotected(&told);
     });
     let position = record.await?.position;
-    Torn::default().save(&standby.home).await.map(|()| position)
+    TornTables::default().save(&standby.home).await.map(|()| position)
 }
 
 /// Whether a directory is a base or a delta.
@@ -73,7 +73,7 @@ struct Rollback<'a> {
     target: Target<'a>,
     guard: &'a Guard<Record>,
     mover: Mover,
-    bin: Bin,
+    quarantine: TrashDirectory,
 }
 
 /// A file that is not as the whole version has it.
@@ -81,23 +81,23 @@ struct WrongFile<'t> {
     key: &'t str,
     uri: &'t Uri,
     present: Option<FileMeta>,
-    /// The right one, in a bin.
+    /// The right one, in the trash.
     kept: Option<(Uri, FileMeta)>,
 }
 
 impl Rollback<'_> {
     /// Gives the keys that it changed, each with its version now. It changes nothing unless it finds every old file.
-    async fn roll_back<'t>(&self, tear: &'t Tear) -> Result<Vec<(&'t str, Option<FileMeta>)>> {
-        let (storage, width) = (&self.target.standby.home.storage, self.target.policy.parallelism);
-        let (directories, files): (Vec<_>, Vec<_>) = tear.files.iter().partition(|(key, _)| key.ends_with('/'));
-        let wrong = each(width, files, |(key, whole)| self.inspect(tear, key, whole)).await?;
+    async fn roll_back<'t>(&self, group: &'t TornGroup) -> Result<Vec<(&'t str, Option<FileMeta>)>> {
+        let (storage, width) = (self.target.standby.storage(), self.target.policy.parallelism);
+        let (directories, files): (Vec<_>, Vec<_>) = group.files.iter().partition(|(key, _)| key.ends_with('/'));
+        let wrong = each(width, files, |(key, whole)| self.inspect(group, key, whole)).await?;
         let (old, new): (Vec<_>, Vec<_>) = wrong.into_iter().flatten().partition(|wrong| wrong.kept.is_some());
         let mut emptied: BTreeSet<_> = new.iter().filter_map(|wrong| wrong.uri.parent()).collect();
         // An empty base would hide rows.
         emptied.retain(is_transactional);
         let mut changed = each(width, old, |wrong| self.replace(wrong)).await?;
         changed.extend(each(width, new, |wrong| self.replace(wrong)).await?);
-        for (key, Whole { uri, meta, .. }) in directories {
+        for (key, WholeFile { uri, meta, .. }) in directories {
             if meta.is_some() {
                 storage.at(uri)?.make_directory(uri).await?;
             } else {
@@ -111,8 +111,13 @@ impl Rollback<'_> {
         Ok(changed)
     }
 
-    async fn inspect<'t>(&self, tear: &Tear, key: &'t str, whole: &'t Whole) -> Result<Option<WrongFile<'t>>> {
-        let (storage, uri) = (&self.target.standby.home.storage, &whole.uri);
+    async fn inspect<'t>(
+        &self,
+        group: &TornGroup,
+        key: &'t str,
+        whole: &'t WholeFile,
+    ) -> Result<Option<WrongFile<'t>>> {
+        let (storage, uri) = (self.target.standby.storage(), &whole.uri);
         let present = storage.stat(uri).await?;
         let Some(old) = &whole.meta else {
             return Ok(present.is_some().then_some(WrongFile { key, uri, present, kept: None }));
@@ -120,7 +125,7 @@ impl Rollback<'_> {
         if present.as_ref() == Some(old) {
             return Ok(None);
         }
-        for file in tear.bins.iter().map(|bin| bin.join(key)) {
+        for file in group.trash_directories.iter().map(|directory| directory.join(key)) {
             if let Some(meta) = storage.stat(&file).await?.filter(|meta| meta.size == old.size) {
                 return Ok(Some(WrongFile { key, uri, present, kept: Some((file, meta)) }));
             }
@@ -135,8 +140,8 @@ impl Rollback<'_> {
         self.guard.lease().check()?;
         if let Some(present) = present {
             match kept {
-                Some(_) => self.mover.copy(uri, &present, &self.bin.file(key)).await?,
-                None => self.mover.rename(uri, &present, &self.bin.file(key)).await?,
+                Some(_) => self.mover.copy(uri, &present, &self.quarantine.file(key)).await?,
+                None => self.mover.rename(uri, &present, &self.quarantine.file(key)).await?,
             };
         }
         match kept {

@@ -8,7 +8,7 @@ use crate::formats::transactional::Directory;
 use crate::lock::Guard;
 use crate::replication::dump::numbers::reserve_number;
 use crate::replication::inventory::{Inventory, InventoryEntry, Rewrite, Row, Shard, ShardStore};
-use crate::replication::load::trash::{Bin, Mover};
+use crate::replication::load::trash::{Area, Mover, TrashDirectory};
 use crate::replication::pair::Target;
 use crate::site::locations::{Locations, enclosing};
 use crate::site::record::{DueWriteIds, Position, Record, Unfinished};
@@ -29,11 +29,11 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
     let number = reserve_number(&standby.home, guard, position).await?;
     let primary = target.policy.peer(standby.name());
     let locations =
-        Locations::new(primary, &standby.home.config, true, inventory.objects.iter().flat_map(|known| &known.trees));
-    let (store, mover, bin) = (
+        Locations::new(primary, &standby.home.config, true, inventory.objects.iter().flat_map(|entry| &entry.trees));
+    let (store, mover, trash) = (
         ShardStore::at(&standby.home),
         Mover::new(&standby.home),
-        Bin::new(&standby.home, false, number, clock::now()),
+        TrashDirectory::new(&standby.home, Area::Trash, number, clock::now()),
     );
     let tables = transactional(&inventory.objects);
     // A pass of its own, since a base in a later shard can make readers need the rows of an earlier one.
@@ -55,13 +55,13 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
     let owners: BTreeMap<_, _> = inventory
         .objects
         .iter()
-        .flat_map(|known| known.trees.iter().map(move |tree| (tree.key.clone(), known)))
+        .flat_map(|entry| entry.trees.iter().map(move |tree| (tree.key.clone(), entry)))
         .collect();
     // A refusal must not keep the site from being promoted.
     let mut note = |key: &str, fault| {
-        let Some((known, _)) = enclosing(&owners, key) else { return };
+        let Some((entry, _)) = enclosing(&owners, key) else { return };
         stuck.insert(
-            known.label(),
+            entry.label(),
             format!("it has files of a load that never finished, which cannot be removed: {fault}"),
         );
     };
@@ -78,8 +78,8 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
             each(target.policy.parallelism, placed().filter(|(row, _)| !row.key.ends_with('/')), async |(row, uri)| {
                 guard.lease().check()?;
                 let moved = async {
-                    match standby.home.storage.stat(&uri).await?.filter(|meta| *meta == row.standby.meta) {
-                        Some(meta) => mover.rename(&uri, &meta, &bin.file(&row.key)).await.map(drop),
+                    match standby.storage().stat(&uri).await?.filter(|meta| *meta == row.standby.meta) {
+                        Some(meta) => mover.rename(&uri, &meta, &trash.file(&row.key)).await.map(drop),
                         None => Ok(()),
                     }
                 };
@@ -90,7 +90,7 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
             .filter_map(|(row, uri)| Some((if row.key.ends_with('/') { uri } else { uri.parent()? }, &row.key)));
         let directories: BTreeMap<_, _> = directories.filter(|(uri, _)| torn::is_transactional(uri)).collect();
         for (directory, key) in directories {
-            let removed = standby.home.storage.at(&directory)?.remove_directory(&directory).await.isolate()?;
+            let removed = standby.storage().at(&directory)?.remove_directory(&directory).await.isolate()?;
             removed.unwrap_or_else(|fault| note(key, fault));
         }
         for row in &rows {
@@ -98,7 +98,7 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
         }
     }
     inventory.files = files.finish().await?;
-    standby.home.storage.save(&Inventory::uri(&standby.home, number), &inventory).await?;
+    standby.storage().save(&Inventory::uri(&standby.home, number), &inventory).await?;
     let stuck: Vec<_> = stuck.into_iter().map(|(name, reason)| Finding { name, reason }).collect();
     let resolved = guard.update(|record| {
         record.position.inventory = Some(number);
@@ -126,7 +126,7 @@ async fn due_write_ids(store: &ShardStore, tables: &Tables<'_>, shards: &[&Shard
 }
 
 fn transactional(objects: &[InventoryEntry]) -> Tables<'_> {
-    let tables = objects.iter().filter(|known| known.kind.is_some_and(|kind| kind.is_transactional()));
+    let tables = objects.iter().filter(|entry| entry.kind.is_some_and(|kind| kind.is_transactional()));
     tables.flat_map(|table| table.trees.iter().map(move |tree| (tree.key.clone(), table))).collect()
 }
 

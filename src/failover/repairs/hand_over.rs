@@ -21,11 +21,11 @@ pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Po
     let swap_all = async |shards: &[Shard]| {
         Result::Ok(each(SHARDS_IN_FLIGHT, shards, &swap).await?.into_iter().flatten().collect())
     };
-    let objects = each(SHARDS_IN_FLIGHT, &old.objects, async |known| {
+    let objects = each(SHARDS_IN_FLIGHT, &old.objects, async |entry| {
         let (primary, standby, partitions) =
-            (known.standby.clone(), known.primary.clone(), swap_all(&known.partitions).await?);
+            (entry.standby.clone(), entry.primary.clone(), swap_all(&entry.partitions).await?);
         // A table without transactions may be managed at one site and external at the other.
-        let kind = known.kind.filter(|kind| kind.is_transactional());
+        let kind = entry.kind.filter(|kind| kind.is_transactional());
         // The old primary's metadata may spell a path in another way than new position deletes will, so it is rewritten.
         Ok(InventoryEntry {
             primary,
@@ -35,7 +35,7 @@ pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Po
             ownership: None,
             recreate: false,
             survey: None,
-            ..known.clone()
+            ..entry.clone()
         })
     });
     let inventory = Inventory { objects: objects.await?, files: swap_all(&old.files).await? };

@@ -8,6 +8,7 @@ use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::cycle::dumping::UnfinishedDump;
 use crate::replication::cycle::loading;
+use crate::replication::load::Sites;
 use crate::replication::pair::Pair;
 use crate::replication::scan::{Purpose, scan};
 use crate::site::record::{Position, Record};
@@ -66,9 +67,7 @@ impl Drain<'_> {
     pub async fn attempt(mut self, position: &Position) -> Result<Attempt> {
         let (pair, guard) = (self.pair, self.guard);
         if let Some(number) = position.pending {
-            return loading::load(pair.target(), Some(pair), guard, number, position.inventory)
-                .await
-                .map(|_| Attempt::Resumed);
+            return loading::load(Sites::Both(pair), guard, number, position.inventory).await.map(|_| Attempt::Resumed);
         }
         self.abort(self.request.grace).await?;
         let cursor = scan(pair, position, Purpose::Plan).await?;
@@ -95,7 +94,7 @@ impl Drain<'_> {
         dump.directory.save(FAILOVER_METADATA, &metadata).await?;
         let location = dump.directory.uri.join(FAILOVER_METADATA).to_string();
         let number = dump.finish(guard, Some(FAILOVER_READY)).await?;
-        let unsettled = loading::load(pair.target(), Some(pair), guard, number, position.inventory).await?.unsettled;
+        let unsettled = loading::load(Sites::Both(pair), guard, number, position.inventory).await?.unsettled;
         Ok(Attempt::Loaded { metadata, location, unsettled })
     }
 

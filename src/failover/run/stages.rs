@@ -14,6 +14,7 @@ use crate::fault::{Kind, Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::cycle::{Cycle, CycleKind, Ending};
 use crate::replication::cycle::{damage, loading};
+use crate::replication::load::Sites;
 use crate::replication::pair::Target;
 use crate::replication::pair::source_mark;
 use crate::replication::scan::{Purpose, scan};
@@ -144,7 +145,7 @@ impl Run<'_> {
         let finish = async |guard: &Guard<Record>, position: &Position| {
             let (position, doubts) = damage::rebuild_inventory(&target.standby.home, guard, position).await?;
             let Some(number) = position.pending else { return Ok(()) };
-            loading::load(target, None, guard, number, position.inventory).await?;
+            loading::load(Sites::StandbyOnly(target), guard, number, position.inventory).await?;
             // The load reports afresh, though it has compared nothing.
             guard.update(|record| record.position.note_unprotected(&doubts)).await.map(drop)
         };

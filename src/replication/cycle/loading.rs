@@ -8,43 +8,38 @@ use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::dump::deferrals::Skips;
 use crate::replication::dump::{DumpDirectory, FINISHED_LOAD, UNPROTECTED, Unprotected};
-use crate::replication::load;
-use crate::replication::pair::{Pair, Target};
+use crate::replication::load::{self, Outcome, Remainder, Sites};
 use crate::site::DumpNumber;
 use crate::site::findings::{findings, joined};
 use crate::site::record::{Position, Record};
+use tracing::{Instrument, debug_span};
 
-/// What a load left undone.
-pub struct Remainder {
-    /// Something changed under it, so another cycle may get further at once.
-    pub unsettled: bool,
-    pub skips: Skips,
-}
-
-/// Without a `source`, a dump whose files are not all there is given up.
+/// Loads the pending dump `number` on top of the inventory `inventory`.
 pub async fn load(
-    target: Target<'_>,
-    source: Option<&Pair>,
+    sites: Sites<'_>,
     guard: &Guard<Record>,
     number: DumpNumber,
     inventory: Option<DumpNumber>,
 ) -> Result<Remainder> {
-    let (start_time, directory) = (Time(clock::now()), DumpDirectory::new(&target.standby.home, number));
-    let loaded = match load::load(target, source, guard, number, inventory).await.sound()? {
-        Ok(Ok(loaded)) => loaded,
-        Ok(Err(fault)) => return guard.update(|record| record.position.pending = None).await.and(Err(fault)),
-        Err(damage) => {
-            damage::abandon_dump(&target.standby.home, guard, number, &damage).await?;
+    let (start_time, standby) = (Time(clock::now()), &sites.target().standby.home);
+    let outcome = load::load(sites, guard, number, inventory).instrument(debug_span!("load", dump = number.0));
+    let loaded = match outcome.await.sound()? {
+        Ok(Outcome::Loaded(loaded)) => loaded,
+        Ok(Outcome::Refused(fault)) => {
+            return guard.update(|record| record.position.pending = None).await.and(Err(fault));
+        }
+        Ok(Outcome::GivenUp(remainder)) => {
+            guard
+                .update(|Record { position, .. }| (position.pending, position.inventory) = (None, Some(number)))
+                .await?;
+            return Ok(remainder);
+        }
+        Err(fault) => {
+            damage::abandon_dump(standby, guard, number, &fault).await?;
             return Ok(Remainder { unsettled: true, skips: Skips::new() });
         }
     };
-    let inventory = if loaded.new_inventory { Some(number) } else { inventory };
-    let Some((as_of, last_event_id)) = loaded.as_of else {
-        return guard
-            .update(|Record { position, .. }| (position.pending, position.inventory) = (None, inventory))
-            .await
-            .map(|_| Remainder { unsettled: true, skips: loaded.skips });
-    };
+    let (directory, inventory) = (DumpDirectory::new(standby, number), loaded.new_inventory.or(inventory));
     if !loaded.unprotected.is_empty() {
         directory.save(UNPROTECTED, &Unprotected { objects: loaded.unprotected.clone() }).await?;
     }
@@ -54,12 +49,11 @@ pub async fn load(
     let unprotected = findings(loaded.unprotected);
     let finished = guard.update(|Record { position, .. }| {
         *position = Position { pending: None, inventory, last_load: Some(summary.clone()), ..position.clone() };
-        if !loaded.is_partial {
-            (position.complete_as_of, position.last_event_id, position.unprotected) =
-                (Some(as_of), last_event_id, None);
-            position.refilling = false;
+        if let Some(point) = loaded.recovery_point {
+            (position.complete_as_of, position.last_event_id) = (Some(point.time), point.event_id);
+            (position.unprotected, position.refilling) = (None, false);
         }
         position.unprotected = joined(position.unprotected.take(), unprotected.clone());
     });
-    finished.await.map(|_| Remainder { unsettled: loaded.again, skips: loaded.skips })
+    finished.await.map(|_| loaded.remainder)
 }

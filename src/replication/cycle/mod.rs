@@ -9,7 +9,7 @@ pub mod tidy;
 pub use super::load::Share;
 
 use super::dump::deferrals::Skips;
-use super::load;
+use super::load::{self, Sites};
 use super::pair::Pair;
 use super::pair::{source_mark, unfinished};
 use super::scan::focus::Focus;
@@ -112,7 +112,7 @@ impl Cycle<'_> {
         if self.kind == CycleKind::Dump {
             return Ok(Ending::Dumped { left_over });
         }
-        let remainder = loading::load(pair.target(), Some(pair), guard, number, position.inventory).await?;
+        let remainder = loading::load(Sites::Both(pair), guard, number, position.inventory).await?;
         skips.extend(remainder.skips);
         Ok(Ending::Loaded { left_over, unsettled: remainder.unsettled, skips })
     }

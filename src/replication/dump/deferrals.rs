@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// Objects that share files, or hand a name from one to another, are loaded or held together.
+/// Objects that share files, or hand a name from one to another, are loaded or deferred together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Group(pub usize);
 
@@ -19,7 +19,7 @@ pub struct Deferral {
     pub reason: String,
     /// Something changed under the cycle, so another may succeed at once.
     pub passing: bool,
-    /// It is held for what it is. Only the scan that finds this needs to know.
+    /// It is deferred for what it is. Only the scan that finds this needs to know.
     #[serde(skip)]
     is_unsupported: bool,
 }
@@ -78,11 +78,21 @@ impl Deferrals {
         let mut all = self.locked();
         let group = all.entry(deferral.group).or_default();
         if group.iter().all(|earlier| earlier.culprit != deferral.culprit) {
+            let Deferral { group: Group(number), culprit, reason, passing, .. } = &deferral;
+            tracing::debug!(group = number, culprit, passing, "deferred: {reason}");
             group.push(deferral);
         }
     }
 
-    /// Turns a failure that concerns only this group into a hold.
+    pub fn extend(&self, deferrals: impl IntoIterator<Item = Deferral>) {
+        deferrals.into_iter().for_each(|deferral| self.add(deferral));
+    }
+
+    pub fn groups(&self) -> BTreeSet<Group> {
+        self.locked().keys().copied().collect()
+    }
+
+    /// Turns a failure that concerns only this group into a deferral.
     pub fn absorb<T>(&self, group: Group, culprit: Option<&str>, result: Result<T>) -> Result<Option<T>> {
         Ok(result.isolate()?.map_err(|fault| self.add(Deferral::new(group, culprit, fault))).ok())
     }

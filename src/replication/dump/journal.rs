@@ -1,5 +1,6 @@
 //! What a load records in its dump's directory, so that another process can finish it.
 
+use super::{Manifest, ObjectChange};
 use crate::replication::dump::deferrals::Deferral;
 use crate::replication::inventory::{InventoryEntry, Row};
 use crate::storage::FileMeta;
@@ -8,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// Written before the first file, so that a later attempt knows whose the files without a receipt are.
+/// This is written before the first file, so that a later attempt knows whose the files without a receipt are.
 pub const STARTED: &str = "_started_load";
 /// Several workers have copied, so the batches were begun in no order, and each has a marker of its own.
 pub const SHARED: &str = "_shared_load";
@@ -31,15 +32,15 @@ pub enum Stage {
     Settle,
 }
 
-/// Exists from the moment when readers may see a change of definition or a lost file.
+/// It exists from the moment when readers may see a change of definition or a lost file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Journal {
     pub stage: Stage,
     /// Names the load's entries in the trash and in quarantine.
     pub began: Timestamp,
-    /// The objects that were not held by then, by number.
-    pub objects: BTreeMap<usize, Standing>,
+    /// The objects that were not deferred by then, by number.
+    pub objects: BTreeMap<usize, ObjectState>,
     /// The primary was lost before all files were copied, so the load only records what it wrote.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub given_up: bool,
@@ -52,12 +53,19 @@ pub struct Journal {
 /// Where an object stands at the standby.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Standing {
+pub struct ObjectState {
     /// The name of the object that was there before the load. `None` once it is dropped.
     pub name: Option<String>,
     pub alter_refused: bool,
     /// Its inventory entry, once the load is done with it.
     pub outcome: Option<InventoryEntry>,
+}
+
+impl Journal {
+    /// Gives the dump's objects whose commit has begun.
+    pub fn touched<'a>(&'a self, manifest: &'a Manifest) -> impl Iterator<Item = (&'a ObjectChange, &'a ObjectState)> {
+        manifest.objects.iter().filter_map(|change| Some((change, self.objects.get(&change.number)?)))
+    }
 }
 
 impl Format for Journal {
@@ -71,6 +79,12 @@ pub struct Written {
     pub meta: FileMeta,
     /// It is known to be the primary's version in the dump.
     pub current: bool,
+}
+
+impl Written {
+    pub fn current(meta: FileMeta) -> Self {
+        Self { meta, current: true }
+    }
 }
 
 /// What was written for one batch of files, by index.

@@ -1,8 +1,8 @@
 //! Keeps Hive's readers out of a transactional table while the files that they use are swapped.
 
-use super::Load;
-use crate::catalog::CONNECTIONS;
+use super::context::{Attempt, Load};
 use crate::catalog::transactions::LockId;
+use crate::catalog::{CONNECTIONS, Catalog};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::tasks::each;
 use std::time::Duration;
@@ -13,56 +13,70 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(250);
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
-impl Load<'_> {
-    /// A commit that has begun goes on without the locks that it cannot get, since stopping would leave it half done.
-    pub(super) async fn lock_tables(&self, committing: bool) -> Result<Vec<LockId>> {
-        let (catalog, database) = (&self.target.standby.catalog, self.target.standby.database());
+pub struct TableLocks<'a> {
+    catalog: &'a dyn Catalog,
+    locks: Vec<LockId>,
+}
+
+impl<'a> TableLocks<'a> {
+    /// A resumed commit goes on without the locks that it cannot get, since stopping would leave it half done.
+    pub async fn acquire(load: &Load<'a>, attempt: Attempt) -> Result<Self> {
+        let (catalog, database) = load.catalog();
         let tables: Vec<_> =
-            self.undeferred().filter(|change| change.locks).filter_map(|c| Some((c, c.present.as_ref()?))).collect();
+            load.undeferred().filter(|change| change.locks).filter_map(|c| Some((c, c.present.as_ref()?))).collect();
         if !tables.is_empty() {
-            self.unlock_tables(catalog.transactions().own_table_locks(database).await.isolate()?.unwrap_or_default())
-                .await;
+            let left_over = catalog.transactions().own_table_locks(database).await.isolate()?.unwrap_or_default();
+            Self { catalog, locks: left_over }.release().await;
         }
         let deadline = Instant::now() + PATIENCE;
         let locks = each(CONNECTIONS, tables, |(change, name)| async move {
-            let lock = self.lock_table(name, deadline).await;
-            match committing {
-                true => Ok(lock.isolate()?.ok()),
-                false => self.deferrals.absorb(change.group, Some(&change.label()), lock),
+            let lock = lock_table(catalog, database, name, deadline).await;
+            match attempt {
+                Attempt::First => load.deferrals.absorb(change.group, Some(&change.label()), lock),
+                Attempt::Resumed => Ok(lock.isolate()?.ok()),
             }
         });
-        Ok(locks.await?.into_iter().flatten().collect())
+        Ok(Self { catalog, locks: locks.await?.into_iter().flatten().collect() })
     }
 
-    async fn lock_table(&self, name: &str, deadline: Instant) -> Result<LockId> {
-        let catalog = &self.target.standby.catalog;
-        let (lock, mut granted) =
-            catalog.transactions().request_table_lock(self.target.standby.database(), name).await?;
-        while !granted {
-            if Instant::now() > deadline {
-                catalog.transactions().unlock_table(lock).await?;
-                return Err(Kind::Refused.because("a query at the standby has it locked; it follows when that ends"));
-            }
-            sleep(POLL).await;
-            granted = catalog.transactions().holds_table_lock(lock).await?;
-        }
-        Ok(lock)
+    /// Keeps the locks alive until `work` ends, and then releases them.
+    pub async fn hold_during<T>(self, work: impl Future<Output = T>) -> T {
+        let result = tokio::select! {
+            biased;
+            result = work => result,
+            never = self.heartbeats() => never,
+        };
+        self.release().await;
+        result
     }
 
-    pub(super) async fn keep_table_locks<T>(&self, locks: &[LockId]) -> T {
+    async fn heartbeats<T>(&self) -> T {
         loop {
             sleep(HEARTBEAT).await;
-            for lock in locks {
+            for lock in &self.locks {
                 // A lock ends with its table, so a failure here is no news.
-                let _ = self.target.standby.catalog.transactions().holds_table_lock(*lock).await;
+                let _ = self.catalog.transactions().holds_table_lock(*lock).await;
             }
         }
     }
 
-    pub(super) async fn unlock_tables(&self, locks: Vec<LockId>) {
-        let unlocked = each(CONNECTIONS, locks, |lock| self.target.standby.catalog.transactions().unlock_table(lock));
+    async fn release(self) {
+        let unlocked = each(CONNECTIONS, self.locks, |lock| self.catalog.transactions().unlock_table(lock));
         if let Err(fault) = unlocked.await {
             tracing::warn!("cannot release a table lock, which will time out: {fault}");
         }
     }
+}
+
+async fn lock_table(catalog: &dyn Catalog, database: &str, name: &str, deadline: Instant) -> Result<LockId> {
+    let (lock, mut granted) = catalog.transactions().request_table_lock(database, name).await?;
+    while !granted {
+        if Instant::now() > deadline {
+            catalog.transactions().unlock_table(lock).await?;
+            return Err(Kind::Refused.because("a query at the standby has it locked; it follows when that ends"));
+        }
+        sleep(POLL).await;
+        granted = catalog.transactions().holds_table_lock(lock).await?;
+    }
+    Ok(lock)
 }

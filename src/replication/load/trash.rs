@@ -31,16 +31,46 @@ impl Format for Kept {
     const GZIP: bool = true;
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Area {
+    /// What is here expires.
+    Trash,
+    /// What is here stays until a person deletes it.
+    Quarantine,
+}
+
+impl Area {
+    pub fn uri(self, site: &Home) -> Uri {
+        match self {
+            Self::Trash => site.layout.trash(),
+            Self::Quarantine => site.layout.quarantine(),
+        }
+    }
+}
+
+/// Where one load puts things away.
+pub struct Trash {
+    /// This takes what Requeen wrote.
+    pub own: TrashDirectory,
+    /// This takes what someone else wrote, and is always in quarantine.
+    pub foreign: TrashDirectory,
+}
+
+impl Trash {
+    pub fn get(&self, foreign: bool) -> &TrashDirectory {
+        if foreign { &self.foreign } else { &self.own }
+    }
+}
+
 /// One load's entry in the trash or in quarantine.
-pub struct Bin {
+pub struct TrashDirectory {
     pub storage: Storage,
     pub uri: Uri,
 }
 
-impl Bin {
-    pub fn new(site: &Home, quarantine: bool, load: DumpNumber, time: Timestamp) -> Self {
-        let parent = if quarantine { site.layout.quarantine() } else { site.layout.trash() };
-        Self { storage: site.storage.clone(), uri: parent.join(format!("{load}-{}", time.strftime(TIME))) }
+impl TrashDirectory {
+    pub fn new(site: &Home, area: Area, load: DumpNumber, time: Timestamp) -> Self {
+        Self { storage: site.storage.clone(), uri: area.uri(site).join(format!("{load}-{}", time.strftime(TIME))) }
     }
 
     pub fn file(&self, key: &str) -> Uri {
@@ -61,7 +91,7 @@ impl Bin {
         self.storage.save(&self.uri.join(DEFINITIONS).join(name), kept).await
     }
 
-    /// Each object's name in the bin, with the names of its batches of partitions.
+    /// Gives each object's name in the directory, with the names of its batches of partitions.
     pub async fn objects(&self) -> Result<BTreeMap<String, Vec<String>>> {
         let entries: Vec<Entry> = self.storage.list(&self.uri.join(DEFINITIONS)).try_collect().await?;
         let mut objects = BTreeMap::<String, Vec<String>>::new();

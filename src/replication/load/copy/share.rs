@@ -1,10 +1,12 @@
 //! One of several workers' shares of a dump's files. The load that follows copies whatever they leave, and commits.
 
-use super::Load;
+use super::batches::copy_scattered;
+use super::{create_database, reading};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::dump::Weight;
 use crate::replication::dump::journal::{SHARED, STARTED};
+use crate::replication::load::context::{Load, Sites};
 use crate::replication::pair::Pair;
 use crate::site::record::{Position, Record};
 use serde::{Deserialize, Serialize};
@@ -40,11 +42,11 @@ impl Share {
 
 pub async fn copy_share(pair: &Pair, guard: &Guard<Record>, position: &Position, share: Share) -> Result<()> {
     let Some(number) = position.pending else { return Ok(()) };
-    let (load, None) = Load::open(pair.target(), Some(pair), guard, number, position.inventory).await? else {
+    let (load, None) = Load::open(Sites::Both(pair), guard, number, position.inventory).await? else {
         return Ok(());
     };
     // Another worker may have just created it. A refusal is for the load to report.
-    if load.create_database().await.isolate()?.is_err() && load.create_database().await.isolate()?.is_err() {
+    if create_database(&load).await.isolate()?.is_err() && create_database(&load).await.isolate()?.is_err() {
         return Ok(());
     }
     let batches = share.batches(&load.manifest.batch_weights);
@@ -52,7 +54,7 @@ pub async fn copy_share(pair: &Pair, guard: &Guard<Record>, position: &Position,
     pair.progress.begin("Copying", 0, weights().map(|w| w.files).sum(), weights().map(|w| w.bytes).sum());
     let was_started = load.directory.is_marked(STARTED).await?;
     load.directory.mark(SHARED).await?;
-    load.reading(load.copy_scattered(batches, was_started)).await
+    reading(&load, copy_scattered(&load, batches, was_started)).await
 }
 
 #[cfg(test)]

@@ -2,6 +2,10 @@
 //!
 //! The next load of such a table finishes the swap. If a promotion comes first, it puts the old files back.
 
+mod notes;
+
+pub(super) use notes::{note_removals, note_swaps};
+
 use crate::fault::{Outcomes, Result};
 use crate::site::Home;
 use crate::storage::format::Format;
@@ -10,35 +14,37 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Torn {
-    pub tears: Vec<Tear>,
+pub struct TornTables {
+    #[serde(rename = "tears")]
+    pub groups: Vec<TornGroup>,
 }
 
-impl Format for Torn {
+impl Format for TornTables {
     const NAME: &'static str = "torn tables";
     const VERSION: u32 = 1;
     const GZIP: bool = true;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tear {
+pub struct TornGroup {
     /// The labels of the objects that share these files.
     pub objects: BTreeSet<String>,
     /// Where the loads since have put files away, by key. The oldest is first.
-    pub bins: Vec<Uri>,
-    /// By key: what each file or directory that they may have touched is in the whole version.
-    pub files: BTreeMap<String, Whole>,
+    #[serde(rename = "bins")]
+    pub trash_directories: Vec<Uri>,
+    /// What the whole version has at each key that they may have touched.
+    pub files: BTreeMap<String, WholeFile>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Whole {
+pub struct WholeFile {
     pub uri: Uri,
     pub unit: u64,
-    /// `None`: the whole version has no such file.
+    /// This is `None` if the whole version has no such file.
     pub meta: Option<FileMeta>,
 }
 
-impl Torn {
+impl TornTables {
     fn uri(standby: &Home) -> Uri {
         standby.layout.inventory().join("torn")
     }
@@ -50,7 +56,7 @@ impl Torn {
 
     pub async fn save(&self, standby: &Home) -> Result<()> {
         let uri = Self::uri(standby);
-        match self.tears.is_empty() {
+        match self.groups.is_empty() {
             true => standby.storage.at(&uri)?.delete(&uri).await.essential(),
             false => standby.storage.save(&uri, self).await,
         }

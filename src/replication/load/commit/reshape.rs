@@ -1,0 +1,67 @@
+//! Gives the tables that stay their new names and definitions.
+
+use super::objects::for_each;
+use super::tables::{alter_table, rename};
+use crate::catalog::CONNECTIONS;
+use crate::catalog::objects::{Stored, Table, field};
+use crate::fault::{Kind, Outcomes, Result};
+use crate::formats::{self, PublishedLast};
+use crate::replication::definition::Definition;
+use crate::replication::dump::journal::{Journal, ObjectState};
+use crate::replication::dump::{Action, ObjectChange};
+use crate::replication::load::context::{Load, wanted};
+
+/// Reshapes the tables that are directories of files. That comes before their files are published.
+pub async fn reshape_directories(load: &Load<'_>, journal: &mut Journal) -> Result<()> {
+    reshape_those(load, journal, |change| !has_pointer(change)).await
+}
+
+/// An Iceberg or Delta table's definition points at its metadata, so it changes after that is published.
+pub async fn reshape_pointers(load: &Load<'_>, journal: &mut Journal) -> Result<()> {
+    reshape_those(load, journal, has_pointer).await
+}
+
+fn has_pointer(change: &ObjectChange) -> bool {
+    let table = change.wanted.as_ref().and_then(Definition::table);
+    table.is_some_and(|table| formats::of(table).published_last() == PublishedLast::Definition)
+}
+
+async fn reshape_those(load: &Load<'_>, journal: &mut Journal, is_due: fn(&ObjectChange) -> bool) -> Result<()> {
+    let reshaped = for_each(load, journal, CONNECTIONS, async |change, state, _| match is_due(change) {
+        true => reshape(load, change, state).await,
+        false => Ok(()),
+    });
+    reshaped.await
+}
+
+async fn reshape(load: &Load<'_>, change: &ObjectChange, state: &mut ObjectState) -> Result<()> {
+    let (Action::Alter, Some(wanted)) = (change.action, wanted(change)) else { return Ok(()) };
+    let (Some(table), name) = (wanted.table(), &change.next.name) else { return Ok(()) };
+    let altered = async {
+        if let Some(old) = state.name.clone().filter(|old| old != name) {
+            rename(load, &old, name, table.location()).await?;
+            state.name = Some(name.clone());
+        }
+        drop_stale_constraints(load, name, &wanted).await?;
+        alter_table(load, name, &wanted).await.inspect(|()| tracing::debug!("altered"))
+    };
+    altered.await.isolate()?.map_err(|fault| {
+        state.alter_refused = fault.kind == Kind::Refused;
+        Kind::Changed.because(format!("{fault}; the next cycle creates it again"))
+    })
+}
+
+/// It comes before any constraint is added, since one may move between tables: Hive 3 refuses a name twice, and Hive 4
+/// drops it from every table. All go with a change of columns, or Hive 3 would leave them tied to the old ones.
+async fn drop_stale_constraints(load: &Load<'_>, name: &str, wanted: &Definition) -> Result<()> {
+    let (catalog, database) = load.catalog();
+    let columns = |table: &Table| table.storage().map(|storage| storage.items(field::storage::COLUMNS).to_vec());
+    let present = catalog.table(database, name).await?;
+    let keeps_columns = present.as_ref().map(columns) == wanted.table().map(columns);
+    for constraint in catalog.constraints().list(database, name).await?.iter().rev() {
+        if !(keeps_columns && wanted.constraints.contains(constraint)) {
+            catalog.constraints().remove(database, name, &constraint.name).await?;
+        }
+    }
+    Ok(())
+}

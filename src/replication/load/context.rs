@@ -1,0 +1,157 @@
+//! What every stage of a load reads: the sites, the dump and the inventory that it began with.
+
+use super::trash::Mover;
+use crate::catalog::Catalog;
+use crate::fault::Result;
+use crate::lock::{Guard, Lease};
+use crate::replication::definition::{Definition, migration};
+use crate::replication::dump::deferrals::{Deferrals, Group};
+use crate::replication::dump::journal::{JOURNAL, Journal};
+use crate::replication::dump::{Batch, DumpDirectory, FileChange, METADATA, Manifest, ObjectChange, PartitionChange};
+use crate::replication::inventory::{Inventory, ShardStore};
+use crate::replication::pair::{Pair, Target};
+use crate::site::record::Record;
+use crate::site::{DumpNumber, Site};
+use crate::storage::{Storage, Uri};
+use std::collections::BTreeSet;
+
+/// The sites that a load can call.
+#[derive(Clone, Copy)]
+pub enum Sites<'a> {
+    Both(&'a Pair),
+    /// A forced failover has given up the primary, so a dump whose files are not all copied is given up too.
+    StandbyOnly(Target<'a>),
+}
+
+impl<'a> Sites<'a> {
+    pub fn target(self) -> Target<'a> {
+        match self {
+            Self::Both(pair) => pair.target(),
+            Self::StandbyOnly(target) => target,
+        }
+    }
+
+    pub fn pair(self) -> Option<&'a Pair> {
+        match self {
+            Self::Both(pair) => Some(pair),
+            Self::StandbyOnly(_) => None,
+        }
+    }
+}
+
+/// Nothing in it changes but the deferrals, to which any stage may add.
+pub struct Load<'a> {
+    pub sites: Sites<'a>,
+    pub lease: Lease,
+    pub directory: DumpDirectory,
+    pub manifest: Manifest,
+    /// The inventory as it was before the load.
+    pub inventory: Inventory,
+    pub shards: ShardStore,
+    pub mover: Mover,
+    pub deferrals: Deferrals,
+    /// The groups that have nothing at the standby yet, so that no reader sees their files.
+    pub new_groups: BTreeSet<Group>,
+}
+
+impl<'a> Load<'a> {
+    /// Also gives the journal, if an earlier attempt had begun to commit.
+    pub async fn open(
+        sites: Sites<'a>,
+        guard: &Guard<Record>,
+        number: DumpNumber,
+        inventory: Option<DumpNumber>,
+    ) -> Result<(Self, Option<Journal>)> {
+        let standby = &sites.target().standby.home;
+        let directory = DumpDirectory::new(standby, number);
+        let manifest: Manifest = directory.open(METADATA).await?;
+        let (inventory, journal): (_, Option<Journal>) = match manifest.objects.is_empty() {
+            true => Default::default(),
+            false => futures::try_join!(Inventory::open(standby, inventory), directory.find(JOURNAL))?,
+        };
+        for change in &manifest.objects {
+            tracing::debug!(object = change.label(), group = change.group.0, action = ?change.action, changes = ?change.changes, "to be loaded");
+        }
+        let deferrals = Deferrals::default();
+        deferrals.extend(manifest.deferrals.iter().cloned());
+        deferrals.extend(journal.iter().flat_map(|journal| &journal.deferrals).cloned());
+        let groups = |is_present: bool| -> BTreeSet<_> {
+            let objects = manifest.objects.iter().filter(|change| change.present.is_some() == is_present);
+            objects.map(|change| change.group).collect()
+        };
+        let load = Self {
+            new_groups: &groups(false) - &groups(true),
+            sites,
+            lease: guard.lease(),
+            directory,
+            manifest,
+            inventory,
+            shards: ShardStore::at(standby),
+            mover: Mover::new(standby),
+            deferrals,
+        };
+        Ok((load, journal))
+    }
+
+    pub fn target(&self) -> Target<'a> {
+        self.sites.target()
+    }
+
+    pub fn standby(&self) -> &'a Site {
+        self.target().standby
+    }
+
+    /// The standby's.
+    pub fn storage(&self) -> &'a Storage {
+        self.standby().storage()
+    }
+
+    /// The standby's, with the name that the database has there.
+    pub fn catalog(&self) -> (&'a dyn Catalog, &'a str) {
+        (&*self.standby().catalog, self.standby().database())
+    }
+
+    pub fn parallelism(&self) -> usize {
+        self.target().policy.parallelism
+    }
+
+    pub fn number(&self) -> DumpNumber {
+        self.directory.number
+    }
+
+    pub fn undeferred(&self) -> impl Iterator<Item = &ObjectChange> {
+        self.manifest.objects.iter().filter(|change| !self.deferrals.has(change.group))
+    }
+
+    pub fn is_staged(&self, change: &FileChange) -> bool {
+        self.manifest.staged.contains(&change.unit)
+    }
+
+    /// Gives the place where a file waits for the commit, unless it is copied straight to its own.
+    pub fn staging(&self, change: &FileChange, batch: u32, index: usize) -> Option<Uri> {
+        self.is_staged(change)
+            .then(|| self.standby().home.layout.staging().join(format!("{}/{batch}-{index}", self.number())))
+    }
+
+    pub async fn file_changes(&self, batch: u32) -> Result<Vec<FileChange>> {
+        Ok(self.directory.open::<Batch<FileChange>>(&DumpDirectory::files(batch)).await?.changes)
+    }
+
+    pub async fn partition_changes(&self, change: &ObjectChange, batch: u32) -> Result<Vec<PartitionChange>> {
+        let name = DumpDirectory::partitions(change.number, batch);
+        Ok(self.directory.open::<Batch<PartitionChange>>(&name).await?.changes)
+    }
+}
+
+/// The migration rule is applied here, from the owner that the dump recorded.
+pub fn wanted(change: &ObjectChange) -> Option<Definition> {
+    Some(migration::apply(change.wanted.as_ref()?, change.next.ownership.as_ref()))
+}
+
+/// Whether this is the first process to commit the dump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attempt {
+    First,
+    /// An earlier one wrote the journal, and may have done any part of the stage that it names.
+    Resumed,
+}

@@ -1,0 +1,71 @@
+//! Copies a dump's files: in place where no reader is misled by that, and otherwise to the staging directory.
+
+mod batches;
+mod file;
+pub mod share;
+pub mod transfer;
+
+use super::context::{Load, Sites};
+use crate::fault::{Fault, Kind, Outcomes, Result};
+use crate::replication::definition::Subject;
+use crate::replication::dump::deferrals::Deferral;
+use crate::replication::dump::journal::FileReceipt;
+use crate::replication::dump::{Action, ObjectChange};
+use crate::replication::inventory::Class;
+use crate::site::read_transaction::with_read_transaction;
+
+/// Every batch of files has its receipt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Copied {
+    /// Each file is there, unless its group is deferred.
+    Whole,
+    /// The primary was lost first. Every group is deferred, and the receipts only tell what had been written.
+    CutOff,
+}
+
+/// The inner error is the standby's refusal of the database.
+pub async fn copy(load: &Load<'_>) -> Result<Result<Copied, Fault>> {
+    let copied = match load.sites {
+        Sites::StandbyOnly(_) if !has_every_receipt(load).await? => {
+            let cut_off = |change: &ObjectChange| {
+                Deferral::new(change.group, None, Kind::Refused.because("its copy was cut off"))
+            };
+            load.deferrals.extend(load.manifest.objects.iter().map(cut_off));
+            Copied::CutOff
+        }
+        _ => match create_database(load).await.isolate()? {
+            Ok(()) => Copied::Whole,
+            Err(refusal) => return Ok(Err(refusal)),
+        },
+    };
+    reading(load, batches::copy_all(load)).await.map(|()| Ok(copied))
+}
+
+async fn has_every_receipt(load: &Load<'_>) -> Result<bool> {
+    for batch in (0..load.manifest.file_batches).rev() {
+        if !load.directory.is_marked(&FileReceipt::of_copy(batch)).await? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// It comes before any file, since nothing can be loaded without it.
+async fn create_database(load: &Load<'_>) -> Result<()> {
+    let (catalog, name) = load.catalog();
+    let change = load.manifest.objects.iter().find(|change| change.next.class == Class::Database);
+    let wanted = change.filter(|change| change.action == Action::Create).and_then(|change| change.wanted.as_ref());
+    match wanted.map(|wanted| &wanted.subject) {
+        Some(Subject::Database(database)) if catalog.database(name).await?.is_none() => {
+            catalog.create_database(name, database).await
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A transaction at the primary keeps its cleaner from the files. If it fails, a file that vanishes costs only another round.
+async fn reading(load: &Load<'_>, copy: impl Future<Output = Result<()>>) -> Result<()> {
+    let Sites::Both(pair) = load.sites else { return copy.await };
+    let reads_acid = load.undeferred().any(|change| change.next.write_id > 0 && change.changes.files_copied > 0);
+    with_read_transaction(&pair.primary, reads_acid, copy).await.map(drop)
+}

@@ -1,0 +1,126 @@
+//! The part of copying a file that needs the primary.
+
+use crate::fault::{Fault, Kind, Outcomes, Result};
+use crate::replication::dump::deferrals::Group;
+use crate::replication::dump::journal::Written;
+use crate::replication::dump::{FileAmendment, FileCopy};
+use crate::replication::load::context::Load;
+use crate::replication::pair::Pair;
+use crate::storage::copier::Source;
+use crate::storage::likeness::Likeness;
+use crate::storage::{Existing, FileMeta, Uri};
+
+#[derive(Clone, Copy)]
+pub struct Transfer<'a> {
+    load: &'a Load<'a>,
+    pair: &'a Pair,
+}
+
+impl<'a> Transfer<'a> {
+    /// There is none without the primary.
+    pub fn new(load: &'a Load<'a>) -> Option<Self> {
+        Some(Self { load, pair: load.sites.pair()? })
+    }
+
+    /// Copies the file to `staging`, or else to its own place.
+    pub(super) async fn copy(self, group: Group, copy: &FileCopy, staging: Option<&Uri>) -> Result<Written> {
+        let (storage, progress, to) = (self.load.storage(), &self.pair.progress, staging.unwrap_or(&copy.to));
+        let meta = match self.copy_twin(copy, to, staging.is_some()).await? {
+            Some(meta) => {
+                tracing::debug!(file = %copy.to, "copied within the standby, which has it under its old name");
+                // The twin may be from before the primary's file got its properties.
+                Likeness::Whole.amend(self.original(copy), self.at_standby(to, &meta)).await?
+            }
+            None => {
+                let advanced = |bytes| progress.update(|status| status.bytes_done += bytes);
+                let given = match copy.rewritten {
+                    Some(_) => Some(Likeness::Access.properties(self.original(copy), to).await?),
+                    None => None,
+                };
+                let copied = self
+                    .pair
+                    .copier
+                    .copy_as(self.content(copy), given, (storage, to), Existing::Refuse, &advanced)
+                    .await;
+                // A policy that shares the directory may have copied the file since the scan.
+                if copied.as_ref().is_err_and(|fault| fault.kind == Kind::Changed)
+                    && let Some(meta) = storage.stat(to).await?
+                {
+                    return self.adopt(group, copy, to, meta).await;
+                }
+                let (meta, why) = (copied?, if copy.replaces.is_some() { "differs" } else { "is new" });
+                tracing::debug!(file = %copy.to, bytes = meta.size, staged = staging.is_some(), "copied: it {why}");
+                meta
+            }
+        };
+        progress.update(|status| status.files_done += 1);
+        Ok(Written::current(meta))
+    }
+
+    /// Gives `None` if there is no twin, or it has changed.
+    async fn copy_twin(self, copy: &FileCopy, to: &Uri, is_staged: bool) -> Result<Option<FileMeta>> {
+        let Some((twin, meta)) = &copy.twin else { return Ok(None) };
+        // A copy within a store cannot be told to leave an existing file alone.
+        if !is_staged && self.load.storage().stat(to).await?.is_some() {
+            return Ok(None);
+        }
+        Ok(self.load.mover.copy(twin, meta, to).await.isolate()?.ok())
+    }
+
+    /// Takes over a file that a killed attempt, or another policy, may have written.
+    pub(super) async fn adopt(self, group: Group, copy: &FileCopy, uri: &Uri, meta: FileMeta) -> Result<Written> {
+        let (source, present) = (self.content(copy), self.at_standby(uri, &meta));
+        let same = match source.has_digest_of(present) {
+            true => Ok(true),
+            false => self.pair.copier.same_content(source, present).await,
+        };
+        // If the primary's version is gone, the file is still ours by the dump's word.
+        let same = self.load.deferrals.absorb(group, None, same)?;
+        if same == Some(false) {
+            return Err(Kind::Changed.because(format!("someone wrote {uri} after the scan")));
+        }
+        tracing::debug!(file = %copy.to, compared = same.is_some(), "not copied: it is there already");
+        self.pair.progress.update(|status| {
+            status.files_done += 1;
+            status.bytes_done += meta.size;
+        });
+        Ok(Written { meta, current: same.is_some() })
+    }
+
+    pub(super) async fn amend(
+        self,
+        FileAmendment { from, primary, file, likeness }: &FileAmendment,
+    ) -> Result<Written> {
+        let original = Source { storage: self.pair.primary.storage(), uri: from, meta: &primary.meta };
+        let meta = likeness.amend(original, self.at_standby(&file.uri, &file.stamp.meta)).await?;
+        tracing::debug!(file = %file.uri, "amended: only its metadata or access differs");
+        Ok(Written::current(meta))
+    }
+
+    /// Gives a published file what staging on another kind of store has lost.
+    pub async fn amend_published(self, copy: &FileCopy, meta: &FileMeta) -> Result<FileMeta> {
+        let likeness = if copy.rewritten.is_some() { Likeness::Access } else { Likeness::Whole };
+        likeness.amend(self.original(copy), self.at_standby(&copy.to, meta)).await
+    }
+
+    /// While both sites answer, a file that cannot be copied is its table's trouble. Otherwise it would stop every cycle.
+    pub(super) async fn blame(self, fault: Fault) -> Fault {
+        let Pair { primary, standby, .. } = self.pair;
+        let is_the_files = fault.kind == Kind::Unavailable
+            && futures::try_join!(primary.home.read_record(), standby.home.read_record()).is_ok();
+        if is_the_files { Kind::Refused.because(fault.message) } else { fault }
+    }
+
+    /// The bytes to copy are the primary's, unless the scan has rewritten the paths in them.
+    fn content(self, copy: &'a FileCopy) -> Source<'a> {
+        copy.rewritten.as_ref().map_or_else(|| self.original(copy), |(uri, meta)| self.at_standby(uri, meta))
+    }
+
+    fn original(self, copy: &'a FileCopy) -> Source<'a> {
+        Source { storage: self.pair.primary.storage(), uri: &copy.from, meta: &copy.primary.meta }
+    }
+
+    fn at_standby(self, uri: &'a Uri, meta: &'a FileMeta) -> Source<'a> {
+        Source { storage: self.pair.standby.storage(), uri, meta }
+    }
+}
