@@ -121,7 +121,7 @@ impl Restorer<'_> {
         Ok(self.directory(if kind.is_transactional() { WAREHOUSE } else { EXTERNAL })?.join(name))
     }
 
-    /// What restoring the object would overwrite.
+    /// Tells what restoring the object would overwrite.
     async fn obstacle(&self, kept: &Kept, database_exists: bool) -> Result<Option<String>> {
         let (catalog, into, name) = (&self.site.catalog, self.into, &kept.name);
         let Some(table) = kept.definitions.first().and_then(Definition::table) else {
@@ -225,7 +225,7 @@ impl Restorer<'_> {
         }
     }
 
-    /// None if the table of that name is partitioned in another way now.
+    /// Gives none if the table of that name is partitioned in another way now.
     async fn partitions_at_standby(&self, name: &str, kept: &Table) -> Result<Vec<String>> {
         let (catalog, database) = (&self.site.catalog, self.site.database());
         match catalog.table(database, name).await? {
@@ -236,7 +236,7 @@ impl Restorer<'_> {
         }
     }
 
-    /// Those that stayed and lost files. Only the standby can tell where each lies, and in which format it is.
+    /// Gives the partitions that stayed and lost files. Only the standby can tell where each lies, and in which format it is.
     async fn thinned(&self, table: &str, names: &[String]) -> Result<Vec<Partition>> {
         let lost_files = |partition: &&Partition| {
             let directory = partition.location().and_then(|location| Uri::parse(location).ok());

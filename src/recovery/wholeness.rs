@@ -8,7 +8,7 @@ use crate::replication::definition::{Subject, relocate_resources, relocate_table
 use crate::site::locations::Shape;
 use crate::storage::{Storage, Uri};
 
-/// Why it cannot be restored, as the rest of a sentence that begins with its name.
+/// Tells why it cannot be restored, as the rest of a sentence that begins with its name.
 pub async fn flaw(storage: &Storage, contents: &Contents<'_>, subject: &Subject) -> Result<Option<String>> {
     if let Subject::Table(table) = subject
         && let Some(flaw) = table_flaw(storage, contents, table).await?
@@ -33,7 +33,7 @@ async fn table_flaw(storage: &Storage, contents: &Contents<'_>, table: &Table) -
     formats::of(table).flaw_in_copy(&KeptCopy { storage, location: &directory, directory: kept, side_file }).await
 }
 
-/// Its schemas and JARs.
+/// Gives an object's schemas and JARs.
 fn single_files(subject: &Subject) -> Result<Vec<Uri>> {
     let mut files = Vec::new();
     let collect = &mut |location: &str, shape| {

@@ -1,6 +1,7 @@
 //! Opens a site's stores and its catalog.
 
-use super::config::{Root, SiteConfig};
+use super::config::SiteConfig;
+use super::fields::Root;
 use super::layout::Layout;
 use super::logins;
 use super::record::Record;

@@ -21,7 +21,7 @@ impl Canonical for DumpNumber {
     }
 }
 
-/// Padded, so that names sort by number.
+/// It is padded, so that names sort by number.
 impl fmt::Display for DumpNumber {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:010}", self.0)
@@ -40,7 +40,7 @@ impl Layout {
         &self.0
     }
 
-    /// Those that hold data or definitions.
+    /// These directories hold data or definitions.
     pub fn confidential(&self) -> [Uri; 5] {
         [self.dumps(), self.inventory(), self.staging(), self.trash(), self.quarantine()]
     }

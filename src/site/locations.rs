@@ -123,7 +123,7 @@ impl Locations {
         Ok(Place { tree: Tree { key, detour }, primary, standby })
     }
 
-    /// `None` if the key's root is no longer declared.
+    /// Gives `None` if the key's root is no longer declared.
     pub fn at_standby(&self, key: &str) -> Option<Uri> {
         if let Some((uri, below)) = enclosing(&self.returns, key) {
             return Some(uri.join(below));

@@ -3,12 +3,13 @@
 pub mod claim;
 mod config;
 mod connected;
+mod fields;
 pub mod findings;
-mod keeping;
 mod layout;
 pub mod locations;
 pub mod locks;
 pub mod logins;
+mod lost_record;
 pub mod needs;
 pub mod pairing;
 pub mod read_transaction;
@@ -17,7 +18,8 @@ mod servers;
 mod store_settings;
 mod stores;
 
-pub use config::{EXTERNAL, Root, SiteConfig, WAREHOUSE, check_apart, database_name};
+pub use config::{SiteConfig, check_apart};
 pub use connected::{Home, Site, SiteOpener};
-pub use keeping::DAMAGED_RECORD;
+pub use fields::{EXTERNAL, Root, WAREHOUSE, database_name};
 pub use layout::DumpNumber;
+pub use lost_record::DAMAGED_RECORD;

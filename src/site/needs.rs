@@ -49,7 +49,7 @@ impl Needs {
     }
 }
 
-/// For its stores and its metastore.
+/// Gives what a site's stores and its metastore need.
 pub fn needs(site: &SiteSpec) -> Vec<Need> {
     let mut needs = Needs(Vec::new());
     if let Some(s3) = &site.s3 {
@@ -79,7 +79,7 @@ pub fn needs(site: &SiteSpec) -> Vec<Need> {
     needs.0
 }
 
-/// For its HiveServer2. All are optional, since only a rebuild uses them, and it says so if one is missing.
+/// Gives what a site's HiveServer2 needs. All are optional, since only a rebuild uses them, and it says so if one is missing.
 pub fn needs_for_rebuilds(site: &SiteSpec) -> Vec<Need> {
     let mut needs = Needs(Vec::new());
     if let Some(server) = &site.hive_server2 {

@@ -89,7 +89,7 @@ fn check(sites: &[Observed; 2]) -> Result<()> {
     )))
 }
 
-/// For two records that do not fit each other.
+/// Tells what to do about two records that do not fit each other.
 pub fn remedy(first: &Record, second: &Record) -> &'static str {
     let newer = if first.epoch > second.epoch { first } else { second };
     let is_known = first.pair_id == second.pair_id && first.epoch != second.epoch;

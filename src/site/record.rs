@@ -38,12 +38,12 @@ pub struct Record {
     pub epoch: u64,
     /// The database's lock. Only the standby's is used.
     pub lock: Slot,
-    /// A standby's. A primary keeps it as it was at its promotion, for the other site to take over.
+    /// Only a standby's advances. A primary keeps it as it was at its promotion, for the other site to take over.
     pub position: Position,
-    /// At the standby.
+    /// Only the standby has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claim: Option<Claim>,
-    /// At the primary: the request that fenced it.
+    /// A primary has the name of the request that fenced it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fenced: Option<String>,
     /// It is the primary, and its objects may still have the marks of a standby.
@@ -110,7 +110,7 @@ impl Position {
 }
 
 impl Record {
-    /// As pairing writes it.
+    /// Gives the record as pairing writes it.
     pub fn new(site: &str, peer: &str, origin: &str, pair_id: &str, metastore_uuid: &str) -> Self {
         Self {
             site: site.to_owned(),

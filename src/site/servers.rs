@@ -1,6 +1,6 @@
 //! How a site's metastore and HiveServer2 are reached: that part of its spec, checked.
 
-use super::config::plain_url;
+use super::fields::plain_url;
 use crate::api::connections::{HiveServer2Auth, HiveServer2Spec, KerberosSpec, MetastoreSpec, ThriftProtocol};
 use crate::api::site::SiteSpec;
 use crate::api::tls::TlsSpec;

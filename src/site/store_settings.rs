@@ -1,6 +1,6 @@
 //! How a site's stores are reached, checked.
 
-use super::config::{Root, label, plain_url};
+use super::fields::{Root, label, plain_url};
 use crate::api::references::SecretRef;
 use crate::api::site::SiteSpec;
 use crate::api::stores::{AzureSpec, S3Algorithm, S3Encryption, S3Spec};

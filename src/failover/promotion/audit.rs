@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 const TREES_AHEAD: usize = 16;
 
-/// What one object lacks: the first thing, and how many.
+/// The first thing that each object lacks, and how many it lacks.
 type Gaps = BTreeMap<(Class, String), (String, u64)>;
 
 struct Audit<'a> {

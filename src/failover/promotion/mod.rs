@@ -18,11 +18,12 @@ use crate::site::findings::{findings, joined};
 use crate::site::record::{Position, Record};
 use crate::site::{DumpNumber, Site};
 use audit::audit;
+use tracing::{Instrument, debug_span};
 
 /// Makes each table whose load never finished whole and safe to write. It comes before the commit.
 pub async fn prepare(target: Target<'_>, guard: &Guard<Record>, position: &Position) -> Result<()> {
-    let position = torn::put_back(target, guard, position).await?;
-    unpublished::resolve(target, guard, &position).await
+    let position = torn::put_back(target, guard, position).instrument(debug_span!("torn")).await?;
+    unpublished::resolve(target, guard, &position).instrument(debug_span!("unpublished")).await
 }
 
 /// Audits the new primary if the request may have lost data, and clears its marks. It comes after the commit.
@@ -32,7 +33,9 @@ pub async fn promote(policy: &Policy, site: &Site, record: &Record) -> Result<()
     let lossy = request.filter(|past| past.details.lost.is_some());
     let corrected = DumpNumber(record.position.dumps.0 + 1);
     let lost = match lossy {
-        Some(_) => findings(audit(policy, site, record.position.inventory, Some(corrected)).await?),
+        Some(_) => findings(
+            audit(policy, site, record.position.inventory, Some(corrected)).instrument(debug_span!("audit")).await?,
+        ),
         None => None,
     };
     let left = unfinished::attempt(policy, site, record).await?;

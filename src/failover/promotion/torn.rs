@@ -138,6 +138,7 @@ impl Rollback<'_> {
         WrongFile { key, uri, present, kept }: WrongFile<'t>,
     ) -> Result<(&'t str, Option<FileMeta>)> {
         self.guard.lease().check()?;
+        tracing::debug!(file = %uri, restored = kept.is_some(), quarantined = present.is_some(), "rolling back half a swap");
         if let Some(present) = present {
             match kept {
                 Some(_) => self.mover.copy(uri, &present, &self.quarantine.file(key)).await?,

@@ -77,6 +77,7 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
         let moved =
             each(target.policy.parallelism, placed().filter(|(row, _)| !row.key.ends_with('/')), async |(row, uri)| {
                 guard.lease().check()?;
+                tracing::debug!(file = %uri, "removing: its load never published it");
                 let moved = async {
                     match standby.storage().stat(&uri).await?.filter(|meta| *meta == row.standby.meta) {
                         Some(meta) => mover.rename(&uri, &meta, &trash.file(&row.key)).await.map(drop),

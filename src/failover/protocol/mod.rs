@@ -1,4 +1,4 @@
-//! Decides a failover's next move from the site records. Pure.
+//! Decides a failover's next move from the site records. It does no I/O.
 
 #[cfg(test)]
 mod explore;
@@ -21,7 +21,7 @@ pub enum Repair {
     Unfence,
 }
 
-/// What `own` needs, given what its peer's record said.
+/// Gives what `own` needs, given what its peer's record said.
 pub fn repair(own: &Record, peer: Option<&Record>) -> Option<Repair> {
     let peer = peer.filter(|peer| peer.pair_id == own.pair_id);
     let is_news = |past: &Past| own.past(&past.name).is_none() || own.fenced.as_ref() == Some(&past.name);

@@ -22,53 +22,53 @@ pub struct Intent {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
-    /// At the standby. Only a forced request displaces another.
+    /// This is written at the standby. Only a forced request displaces another.
     Claim {
         intent: Intent,
         epoch: u64,
     },
-    /// At the standby, while the request `by` is in progress.
+    /// This is written at the standby, while the request `by` is in progress.
     TurnAway {
         name: String,
         by: String,
     },
-    /// At the standby.
+    /// This is written at the standby.
     Advance {
         name: String,
         from: Stage,
         to: Stage,
     },
-    /// At the primary.
+    /// This is written at the primary.
     Fence {
         name: String,
         epoch: u64,
     },
-    /// At the standby: the one write that makes it the primary.
+    /// This is the one write that makes the standby the primary.
     Commit {
         name: String,
         from: Stage,
     },
-    /// At the standby. It races with `Commit`, and the first wins.
+    /// This races with `Commit` at the standby, and the first wins.
     Close {
         name: String,
         end: End,
     },
-    /// At a fenced primary whose standby died. It skips an epoch, which the standby may have taken.
+    /// This is written at a fenced primary whose standby died. It skips an epoch, which the standby may have taken.
     Reclaim {
         intent: Intent,
         epoch: u64,
     },
-    /// At a new primary, once its objects have lost the marks of a standby.
+    /// This is written at a new primary, once its objects have lost the marks of a standby.
     Promoted {
         epoch: u64,
     },
-    /// At the site with the lower epoch. Without a `position` it keeps its own.
+    /// This is written at the site with the lower epoch. Without a `position` it keeps its own.
     Demote {
         epoch: u64,
         history: Vec<Past>,
         position: Option<Box<Position>>,
     },
-    /// At the primary: takes in the requests that ended at the standby, and lifts the fence of any of them.
+    /// The primary takes in the requests that ended at the standby, and lifts the fence of any of them.
     Learn {
         epoch: u64,
         history: Vec<Past>,
@@ -79,7 +79,7 @@ pub enum Op {
 }
 
 impl Op {
-    /// `None` if the record no longer allows it.
+    /// Gives `None` if the record no longer allows it.
     pub fn apply(&self, record: &Record) -> Option<Record> {
         let mut record = record.clone();
         self.change(&mut record)?;

@@ -47,7 +47,7 @@ pub enum Attempt {
     /// These objects changed between the cursor point and the cut.
     Restless(Vec<String>),
     AwaitingApproval(Approval),
-    /// `unsettled`: something changed under the load.
+    /// `unsettled` says that something changed under the load.
     Loaded {
         metadata: Metadata,
         location: String,
@@ -59,7 +59,7 @@ pub struct Drain<'a> {
     pub pair: &'a Pair,
     pub request: &'a Request,
     pub guard: &'a Guard<Record>,
-    /// By this request so far, in any attempt.
+    /// What this request has aborted so far, in any attempt.
     pub aborted: BTreeSet<TxnId>,
 }
 
@@ -107,7 +107,8 @@ impl Drain<'_> {
             found = survey(primary).await?;
         }
         if !found.ours.is_empty() {
-            // Recorded first, so that a crash hides no abort.
+            tracing::debug!(transactions = ?found.ours, "aborting: their grace period is over");
+            // They are recorded first, so that a crash hides no abort.
             self.aborted.extend(&found.ours);
             let name = &self.request.intent.name;
             let note = |record: &mut Record| {

@@ -26,6 +26,7 @@ use crate::site::record::Record;
 use crate::site::{Home, Site};
 use jiff::Timestamp;
 use std::sync::Arc;
+use tracing::{Instrument, debug_span};
 
 /// Several times what the longest failover takes; only others' writes can use them up.
 const MOST_MOVES: usize = 100;
@@ -90,48 +91,59 @@ impl<'a> Run<'a> {
         for _ in 0..MOST_MOVES {
             let (record, peer) = interruptible(self.holder.stop, self.read(peer_home)).await?;
             self.move_began = clock::now();
-            let pause = match next(&self.request.intent, &record, peer.as_ref()) {
-                Move::Refuse(fault) => return Err(fault),
-                Move::Write(op @ Op::Close { .. }) => self.write(&op, "RollBack", |_| ()).await.map(|()| None)?,
-                Move::Write(op) => records::write(self.home, &op, |_| ()).await.map(|_| None)?,
-                Move::Fence(op) => match peer_home {
-                    Some(primary) => records::write(primary, &op, |_| ()).await.map(|_| None)?,
-                    None => None,
-                },
-                Move::Repair { at_target, repair } => {
-                    let (own, other) = (Some((self.home, &record)), peer_home.zip(peer.as_ref()));
-                    let (Some(own), other) = (if at_target { (own, other) } else { (other, own) }) else { continue };
-                    match self.or_stop(carry_out(self.policy, repair, own, other)).await {
-                        // The promotion stands, and the first cycle that reaches the old primary tells it.
-                        Err(fault) if fault.kind == Kind::Unavailable && !at_target && self.has_committed(&record) => {
-                            tracing::warn!("the old primary is not a standby yet: {fault}");
-                            peer_home = None;
-                        }
-                        result => result?,
-                    }
-                    self.time_repair(repair, &record).await.map(|()| None)?
-                }
-                Move::CatchUp => self.catch_up().await?,
-                Move::Silence => self.silence().await?,
-                Move::Drain => self.drain(&record).await?,
-                Move::Settle => self.settle(&record).await?,
-                Move::Check(ready) => self.check(&record, ready).await?,
-                Move::Hook(hook) if self.hook_result(hook) == Some(&Ok(())) => {
-                    records::write(self.home, &Op::HookRan { name: self.name().to_owned() }, |_| ())
-                        .await
-                        .map(|_| None)?
-                }
-                Move::Hook(hook) => Some(Pause::Hook(hook)),
-                Move::Hold => Some(Pause::Held),
-                Move::LookAgain => None,
-                Move::Done => Some(Pause::Ended),
-            };
+            let step = next(&self.request.intent, &record, peer.as_ref());
+            let span = debug_span!("failover", request = self.name(), ?step);
+            let pause = self.make(step, (&record, peer.as_ref()), &mut peer_home).instrument(span).await?;
             if let Some(pause) = pause {
                 return Ok(pause);
             }
         }
         Err(Kind::RecordConflict
             .because("the site records keep changing, or do not fit each other; `requeen status` shows them"))
+    }
+
+    /// It takes `peer_home` away if the old primary stops answering after the commit.
+    async fn make(
+        &mut self,
+        step: Move,
+        (record, peer): (&Record, Option<&Record>),
+        peer_home: &mut Option<&'a Home>,
+    ) -> Result<Option<Pause>> {
+        tracing::debug!(epoch = record.epoch, role = ?record.role, stage = ?record.claim.as_ref().map(|claim| &claim.stage), "next move");
+        Ok(match step {
+            Move::Refuse(fault) => return Err(fault),
+            Move::Write(op @ Op::Close { .. }) => self.write(&op, "RollBack", |_| ()).await.map(|()| None)?,
+            Move::Write(op) => records::write(self.home, &op, |_| ()).await.map(|_| None)?,
+            Move::Fence(op) => match *peer_home {
+                Some(primary) => records::write(primary, &op, |_| ()).await.map(|_| None)?,
+                None => None,
+            },
+            Move::Repair { at_target, repair } => {
+                let (own, other) = (Some((self.home, record)), peer_home.zip(peer));
+                let (Some(own), other) = (if at_target { (own, other) } else { (other, own) }) else { return Ok(None) };
+                match self.or_stop(carry_out(self.policy, repair, own, other)).await {
+                    // The promotion stands, and the first cycle that reaches the old primary tells it.
+                    Err(fault) if fault.kind == Kind::Unavailable && !at_target && self.has_committed(record) => {
+                        tracing::warn!("the old primary is not a standby yet: {fault}");
+                        *peer_home = None;
+                    }
+                    result => result?,
+                }
+                self.time_repair(repair, record).await.map(|()| None)?
+            }
+            Move::CatchUp => self.catch_up().await?,
+            Move::Silence => self.silence().await?,
+            Move::Drain => self.drain(record).await?,
+            Move::Settle => self.settle(record).await?,
+            Move::Check(ready) => self.check(record, ready).await?,
+            Move::Hook(hook) if self.hook_result(hook) == Some(&Ok(())) => {
+                records::write(self.home, &Op::HookRan { name: self.name().to_owned() }, |_| ()).await.map(|_| None)?
+            }
+            Move::Hook(hook) => Some(Pause::Hook(hook)),
+            Move::Hold => Some(Pause::Held),
+            Move::LookAgain => None,
+            Move::Done => Some(Pause::Ended),
+        })
     }
 
     /// The other site is not needed to abort, nor once the request has committed.

@@ -62,6 +62,7 @@ impl Run<'_> {
     }
 
     async fn fail(&self, step: &str, cause: String) -> Result<Option<Pause>> {
+        tracing::debug!("the request fails: {cause}");
         let op = Op::Close { name: self.name().to_owned(), end: End::Failed };
         self.write(&op, step, |details| details.cause = Some(cause.clone())).await.map(|()| None)
     }
@@ -134,6 +135,7 @@ impl Run<'_> {
                     .await;
             }
         };
+        tracing::debug!("this drain does not count: {trouble}");
         self.failed_drains += 1;
         if is_last { self.fail("Drain", trouble).await } else { Ok(None) }
     }
@@ -207,6 +209,7 @@ impl Run<'_> {
             let commit = Op::Commit { name: self.name().to_owned(), from: ready };
             return self.write(&commit, "Check", note).await.map(|()| None);
         };
+        tracing::debug!(changed = ?names, "the site is no longer ready to be promoted");
         self.failed_drains += 1;
         if self.failed_drains >= DRAINS {
             return self.fail("Check", restless(&names)).await;

@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
-    /// In the whole metastore.
+    /// These are open anywhere in the metastore.
     pub open: BTreeSet<TxnId>,
     pub without_lock: BTreeSet<TxnId>,
-    /// Those that hold a lock in the database, or a write id of one of its tables.
+    /// These hold a lock in the database, or a write id of one of its tables.
     pub ours: BTreeSet<TxnId>,
 }
 

@@ -39,7 +39,7 @@ pub async fn abandon_dump(standby: &Home, guard: &Guard<Record>, number: DumpNum
     abandoned.await.map(drop)
 }
 
-/// The objects whose bookkeeping is damaged. It writes nothing.
+/// Gives the objects whose bookkeeping is damaged. It writes nothing.
 pub async fn doubts(standby: &Home, position: &Position) -> Result<Vec<Finding>> {
     let mut doubts = Salvage::of(standby, position.inventory).await?.doubts;
     if let Some(number) = position.pending
@@ -52,7 +52,7 @@ pub async fn doubts(standby: &Home, position: &Position) -> Result<Vec<Finding>>
     Ok(doubts)
 }
 
-/// The objects that a load has begun to publish, and that the next one will finish.
+/// Gives the objects that a load has begun to publish, and that the next one will finish.
 pub async fn half_published(standby: &Home, position: &Position) -> Result<Vec<String>> {
     match position.pending {
         Some(number) if DumpDirectory::new(standby, number).is_marked(JOURNAL).await? => labels(standby, number).await,

@@ -14,6 +14,7 @@ use crate::replication::scan::{Purpose, Scan, scan_within};
 use crate::site::DumpNumber;
 use crate::site::record::{Position, Record};
 use futures::future::OptionFuture;
+use tracing::{Instrument, debug_span};
 
 /// A dump that no load knows of yet. Dropping it abandons it.
 pub struct UnfinishedDump {
@@ -29,7 +30,8 @@ impl UnfinishedDump {
         let directory = DumpDirectory::new(&pair.standby.home, number);
         let is_whole = focus.is_none_or(|focus| focus.completes.is_some());
         let (scan, warnings) = futures::join!(
-            scan_within(pair, position, Purpose::Dump(&directory), focus),
+            scan_within(pair, position, Purpose::Dump(&directory), focus)
+                .instrument(debug_span!("dump", number = number.0)),
             OptionFuture::from(is_whole.then(|| server_settings::warnings(pair)))
         );
         let warnings = warnings.unwrap_or_else(|| position.warnings.clone());
@@ -49,7 +51,8 @@ impl UnfinishedDump {
     ) -> Result<Option<Approval>> {
         let approval = self.scan.approval(&pair.policy, position.inventory, pair.standby.name());
         let approval = approval.filter(|approval| Some(approval.token.as_str()) != token);
-        if approval.is_some() {
+        if let Some(Approval { reason, .. }) = &approval {
+            tracing::debug!("the dump waits for approval: {reason}");
             guard.update(|record| record.position.approval.clone_from(&approval)).await?;
         }
         Ok(approval)

@@ -18,8 +18,9 @@ use crate::lock::Guard;
 use crate::site::record::{Position, Record};
 use dumping::UnfinishedDump;
 use locking::{Holder, interruptible};
+use tracing::{Instrument, debug_span};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CycleKind {
     Dump,
     Load,
@@ -33,19 +34,19 @@ pub struct Cycle<'a> {
     pub holder: Holder<'a>,
     /// The failover that it is part of.
     pub request: Option<&'a str>,
-    /// `None` for everything. A cycle with a focus does not tidy up, since a scout may be reading an older inventory.
+    /// Without one it compares everything. A cycle with a focus does not tidy up, since a scout may be reading an older inventory.
     pub focus: Option<&'a Focus>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     AwaitingApproval,
-    /// `left_over`: an earlier cycle made the dump, so the primary may have newer changes.
+    /// `left_over` says that an earlier cycle made the dump, so the primary may have newer changes.
     Dumped {
         left_over: bool,
     },
     NothingToLoad,
-    /// `unsettled`: something changed under the cycle, so another may get further at once.
+    /// `unsettled` says that something changed under the cycle, so another may get further at once.
     Loaded {
         left_over: bool,
         unsettled: bool,
@@ -58,6 +59,8 @@ impl Cycle<'_> {
     pub async fn run(&self) -> Result<(Ending, Record)> {
         let pair = self.pair;
         let settled = pair.settled()?;
+        let span =
+            debug_span!("cycle", database = pair.standby.database(), kind = ?self.kind, focused = self.focus.is_some());
         let work = async |guard: &_, position: &Position| {
             // A cycle with a focus that meets damage fails, and one without follows.
             let position = match self.focus {
@@ -67,10 +70,14 @@ impl Cycle<'_> {
             let ending = self.work(guard, &position).await?;
             self.note_unfinished(guard).await.map(|()| (ending, position.inventory))
         };
-        let ((ending, inventory), record) = self.holder.locked(pair.target(), settled, self.request, work).await?;
+        let ((ending, inventory), record) =
+            self.holder.locked(pair.target(), settled, self.request, work).instrument(span.clone()).await?;
+        tracing::debug!(parent: &span, ?ending, "the cycle has ended");
         if ending != (Ending::Dumped { left_over: false }) && self.focus.is_none() {
             let tidying = tidy::tidy(&pair.standby.home, &record.position, inventory, pair.policy.trash_retention);
-            if let Err(fault) = interruptible(self.holder.stop, tidying).await {
+            if let Err(fault) =
+                interruptible(self.holder.stop, tidying).instrument(debug_span!(parent: &span, "tidy")).await
+            {
                 tracing::warn!("cannot remove old dumps or trash: {fault}");
             }
         }

@@ -24,11 +24,11 @@ pub const FINISHED_DUMP: &str = "_finished_dump";
 pub const FINISHED_LOAD: &str = "_finished_load";
 pub const UNPROTECTED: &str = "unprotected.json";
 
-/// The units of files that a table's metadata governs: written where they belong, and removed last;
+/// A file that a table's metadata governs has one of three units. These are written where they belong, and removed last.
 pub const IN_PLACE: u64 = 0;
-/// swapped in, or removed, while the load publishes;
+/// These are swapped in, or removed, while the load publishes.
 pub const STAGED: u64 = 1;
-/// and likewise, but one after another in the order of their keys.
+/// These are swapped in one after another, in the order of their keys.
 pub const IN_ORDER: u64 = 2;
 
 /// All that a load left unprotected, for a person to read.
@@ -48,10 +48,10 @@ pub struct Manifest {
     /// When the comparison began.
     pub started: Timestamp,
     pub event_id: Option<i64>,
-    /// Only those with work to do.
+    /// An object with no work to do is left out.
     pub objects: Vec<ObjectChange>,
     pub file_batches: u32,
-    /// By which several workers share the batches.
+    /// Several workers share the batches by these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub batch_weights: Vec<Weight>,
     /// Only what some events named was compared, so it gives no recovery point.
@@ -84,7 +84,7 @@ pub enum Action {
     #[default]
     Keep,
     Create,
-    /// And rename, if it has another name at the standby.
+    /// This renames it too, if it has another name at the standby.
     Alter,
     /// Drop and create. Its files stay.
     Replace,
@@ -105,7 +105,7 @@ pub struct ObjectChange {
     pub present: Option<String>,
     /// Its name in the inventory, if it is there.
     pub known: Option<String>,
-    /// Before the migration rule, which the load applies from `next.ownership`.
+    /// This is from before the migration rule, which the load applies from `next.ownership`.
     pub wanted: Option<Definition>,
     /// Its inventory entry, but for what the load learns.
     pub next: InventoryEntry,

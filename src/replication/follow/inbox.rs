@@ -1,6 +1,6 @@
-//! The events that have been read and not yet applied, and how far behind that leaves the standby. Pure.
+//! The events that have been read and not yet applied, and how far behind that leaves the standby. It does no I/O.
 
-use super::retries::Retries;
+use super::retries::{Mark, Retries};
 use crate::api::replication_state::Findings;
 use crate::catalog::events::Hint;
 use crate::catalog::transactions::TxnId;
@@ -14,10 +14,6 @@ use tokio::time::Instant;
 /// Hive's own limit on open transactions. The writes of any more are left to the next scan.
 const MOST_TRANSACTIONS: usize = 100_000;
 
-/// A moment, and an event up to which the log had been read by then.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mark(pub Instant, pub i64);
-
 /// Where a cycle's focus came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
@@ -27,7 +23,7 @@ pub enum Source {
 }
 
 pub struct Inbox {
-    /// `None` while there is no log.
+    /// There is none while there is no log.
     cursor: Option<i64>,
     read: Mark,
     focus: Focus,

@@ -21,7 +21,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until};
 
 const EVENT_POLL: Duration = Duration::from_millis(200);
-/// Where there is no log, in case one is turned on.
+/// A metastore with no log is still asked, in case one is turned on.
 const IDLE_POLL: Duration = Duration::from_secs(2);
 const RECORD_POLL: Duration = Duration::from_secs(1);
 
@@ -29,7 +29,7 @@ pub struct Follower<'a> {
     pub pair: &'a Arc<Pair>,
     pub holder: Holder<'a>,
     pub approve: Option<&'a str>,
-    /// Is given the standby's record after each load, and whether it is worth showing: a repeat may soon correct it.
+    /// This is given the standby's record after each load, and whether it is worth showing: a repeat may soon correct it.
     pub loaded: &'a dyn Fn(&Record, bool),
 }
 

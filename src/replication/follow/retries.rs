@@ -1,6 +1,5 @@
-//! The work that cycles have given up, and when each piece of it is tried again. Pure.
+//! The work that cycles have given up, and when each part of it is tried again. It does no I/O.
 
-use super::inbox::Mark;
 use crate::replication::dump::deferrals::RetryTarget;
 use crate::replication::scan::focus::{Focus, Part};
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +10,11 @@ use tokio::time::Instant;
 pub const MOST_REPEATS: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
-/// After this many failures in a row. It doubles from a second.
+/// A moment, and an event up to which the log had been read by then.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(pub Instant, pub i64);
+
+/// The pause doubles from a second with each failure in a row.
 pub fn pause(failures: u32, longest: Duration) -> Duration {
     let doublings = failures.checked_sub(MOST_REPEATS + 1);
     doublings.map_or(Duration::ZERO, |doublings| Duration::from_secs(2u64.saturating_pow(doublings)).min(longest))
@@ -29,7 +32,7 @@ struct Retry {
 pub struct Retries(BTreeMap<RetryTarget, Retry>);
 
 impl Retries {
-    /// `tried` is the focus of the cycle that gave the pieces up. One that it does not name is tried as a whole.
+    /// `tried` is the focus of the cycle that gave the targets up. One that it does not name is tried as a whole.
     pub fn add(&mut self, targets: impl IntoIterator<Item = RetryTarget>, tried: &Focus, since: Mark, now: Instant) {
         for target in targets {
             let part = target.table().and_then(|name| tried.tables.get(name)).cloned().unwrap_or_else(Part::whole);

@@ -33,7 +33,7 @@ pub struct Pair {
     pub primary: Site,
     pub standby: Site,
     pub progress: Progress,
-    /// The standby's, as it was when the roles were settled. `None` before pairing.
+    /// The standby's record as it was when the roles were settled. There is none before pairing.
     pub record: Option<Record>,
     pub copier: Copier,
 }
@@ -96,7 +96,7 @@ impl Pair {
         self.record.as_ref().ok_or_else(|| Kind::RecordConflict.because("the sites are not paired"))
     }
 
-    /// In the order of the policy's sites.
+    /// They come in the order of the policy's sites.
     pub fn homes(&self) -> [Home; 2] {
         let mut homes = [&self.primary, &self.standby].map(|site| Home::clone(&site.home));
         homes.sort_by(|first, second| first.name().cmp(second.name()));
@@ -143,8 +143,8 @@ async fn settle(
         let observed: [Observed; 2] = futures::try_join!(observe(&sites[0]), observe(&sites[1]))?.into();
         let Decision { primary, next } = pairing::decide(&observed, &policy.initial_primary, &unique_id()?[..12])?;
         (sites[1 - primary].catalog.dialect().check_standby)(sites[1 - primary].name())?;
-        let standing = |approval| Ok((primary, observed[1 - primary].record.clone(), approval));
-        let Next::Write { site, record, needs } = next else { return standing(None) };
+        let decided = |approval| Ok((primary, observed[1 - primary].record.clone(), approval));
+        let Next::Write { site, record, needs } = next else { return decided(None) };
         if observed[1 - primary].record.is_none() {
             lost_record::check_never_promoted(&sites[1 - primary]).await?;
         }
@@ -158,7 +158,7 @@ async fn settle(
         match pairing {
             Pairing::Establish { approve }
                 if needs.as_ref().is_none_or(|needs| Some(needs.token.as_str()) == approve) => {}
-            _ => return standing(needs),
+            _ => return decided(needs),
         }
         if observed[site].record.is_none() && !std::mem::replace(&mut probed, true) {
             let unchecked = sites.iter().zip(&observed).filter(|(_, seen)| seen.record.is_none());

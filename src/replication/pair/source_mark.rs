@@ -35,7 +35,7 @@ pub async fn set_fence(site: &Site, fenced: bool) -> Result<()> {
     change(site, if fenced { set } else { lift_fence }).await.essential()
 }
 
-/// For a cycle outside any failover. Our name is in `repl.source.for` while `spec.migration` is set.
+/// A cycle outside any failover calls this. Our name is in `repl.source.for` while `spec.migration` is set.
 pub async fn keep_in_step(pair: &Pair) -> Result<()> {
     let wanted = pair.policy.migration.is_some() && pair.leaves_origin();
     let in_step = change(&pair.primary, |database| {

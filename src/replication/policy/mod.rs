@@ -17,7 +17,7 @@ const SHORTEST_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Policy {
-    /// In the order of their names.
+    /// They are in the order of their names.
     pub sites: [SiteConfig; 2],
     pub initial_primary: String,
     pub scope: Scope,

@@ -10,7 +10,7 @@ use crate::replication::pair::Pair;
 use crate::site::{EXTERNAL, Root, Site, SiteConfig, WAREHOUSE};
 use crate::storage::Uri;
 
-/// For a cycle, which goes on in spite of them: one sentence for each warning at either site.
+/// Gives one sentence for each warning at either site. A cycle goes on in spite of them.
 pub async fn warnings(pair: &Pair) -> Vec<String> {
     let ask = async |site: &Site| checks(&site.home.config, &*site.catalog).await;
     let checks: [_; 2] = futures::join!(ask(&pair.primary), ask(&pair.standby)).into();

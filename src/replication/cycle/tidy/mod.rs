@@ -127,8 +127,10 @@ impl Tidying<'_> {
 
     async fn remove(&self, parent: &Uri, names: Vec<String>) -> Result<()> {
         let storage = &self.standby.storage;
-        let removals =
-            each(DIRECTORIES_IN_FLIGHT, names, |name| async move { storage.delete_all(&parent.join(name)).await });
+        let removals = each(DIRECTORIES_IN_FLIGHT, names, |name| async move {
+            tracing::debug!(%parent, name, "deleting: it has expired, or no load needs it");
+            storage.delete_all(&parent.join(name)).await
+        });
         removals.await.map(drop)
     }
 }

@@ -8,7 +8,7 @@ pub const DAMAGED_RECORD: &str = "leave it in place, and run sync, which asks be
                                   or force a failover to this site if the other is lost";
 
 impl Home {
-    /// `None` also for a record that is as good as lost.
+    /// Gives `None` also for a record that is as good as lost.
     pub async fn usable_record(&self) -> Result<Option<Record>> {
         Ok(self.read_record().await.sound()?.ok().flatten().filter(Record::counts))
     }
