@@ -3,7 +3,7 @@
 use super::dump::journal::JOURNAL;
 use crate::catalog::objects::Object;
 use crate::catalog::{BATCH, CONNECTIONS};
-use crate::fault::{Outcomes, Result};
+use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::replication::definition::markers::TARGET_FOR;
 use crate::replication::definition::{relocate, relocate_resources, relocate_table};
 use crate::replication::dump::{DumpDirectory, METADATA, Manifest};
@@ -16,59 +16,66 @@ use crate::storage::Uri;
 use crate::tasks::each;
 use std::collections::BTreeSet;
 
+/// A neighbour's own DDL can fail a read of its catalog.
+const CATALOG_READS: usize = 3;
+
 /// Directories and files at the standby.
 #[derive(Default)]
-pub struct Places(BTreeSet<(String, String)>);
+pub struct Places {
+    found: BTreeSet<(String, String)>,
+    unread: Option<Fault>,
+}
 
 impl Places {
-    fn add(&mut self, uri: &Uri) {
-        self.0.insert((uri.place().to_owned(), uri.path().to_owned()));
-    }
-
     pub fn has(&self, file: &Uri) -> bool {
         let mut upwards = std::iter::successors(Some(file.clone()), Uri::parent);
-        upwards.any(|uri| self.0.contains(&(uri.place().to_owned(), uri.path().to_owned())))
+        upwards.any(|uri| self.found.contains(&(uri.place().to_owned(), uri.path().to_owned())))
+    }
+
+    /// Tells why a neighbour could not be read. Its places are then missing, and may be anywhere.
+    pub fn unread(&self) -> Option<&Fault> {
+        self.unread.as_ref()
     }
 }
 
-/// All that the other databases' tables and functions reach, or will once their pending dumps are loaded.
+/// Gives all that the other databases' tables and functions reach, or will once their pending dumps are loaded.
 pub async fn reached(target: Target<'_>) -> Result<Places> {
-    survey(target, async |neighbour| {
-        let mut places = Vec::new();
-        let is_told = match neighbour.record.as_ref().filter(|record| record.role == Role::Standby) {
-            Some(record) => neighbour.recorded(&record.position, &mut places).await.is_ok_and(|is_all| is_all),
-            None => false,
-        };
-        if !is_told {
-            // A database that is dropped meanwhile, or that the user may not read, must not stop this one for ever.
-            if let Err(fault) = neighbour.catalogued(&mut places).await.isolate()? {
-                tracing::warn!("cannot tell which files the database {} uses: {fault}", neighbour.home.config.database);
-            }
+    survey(target, async |neighbour, places| {
+        let recorded = neighbour.recorded(places).await;
+        if recorded == Ok(true) {
+            return Ok(None);
         }
-        Ok(places)
+        let unread = neighbour.catalogued(places).await?;
+        Ok(unread.or(neighbour.outage(recorded).await))
     })
     .await
 }
 
-/// Where another policy's load may be removing files now, having looked at its neighbours already.
+/// Gives where another policy's load may be removing files now, having looked at its neighbours already.
 pub async fn being_cleared(target: Target<'_>) -> Result<Places> {
-    survey(target, async |neighbour| Ok(neighbour.being_cleared().await.unwrap_or_default())).await
+    survey(target, async |neighbour, places| Ok(neighbour.outage(neighbour.being_cleared(places).await).await)).await
 }
 
-async fn survey(target: Target<'_>, ask: impl AsyncFn(&Neighbour) -> Result<Vec<Uri>>) -> Result<Places> {
-    let (standby, mut places) = (target.standby, Places::default());
+/// `ask` adds a neighbour's places, and gives the fault that has kept it from finding them all.
+async fn survey(
+    target: Target<'_>,
+    ask: impl AsyncFn(&Neighbour, &mut Vec<Uri>) -> Result<Option<Fault>>,
+) -> Result<Places> {
+    let standby = target.standby;
     let mut names = standby.catalog.database_names().await.essential()?;
     names.retain(|name| name != standby.database());
     let answers = each(CONNECTIONS, names, async |name| {
-        let home = standby.home.beside(&name);
-        // Without its record, the catalog still tells. A name that no policy can have is not used as a path.
-        let record = match database_name("", &name) {
-            Ok(_) => home.read_record().await.unwrap_or_default(),
-            Err(_) => None,
-        };
-        ask(&Neighbour { target, home, record }).await
+        let (home, mut uris) = (standby.home.beside(&name), Vec::new());
+        // A name that no policy can have is not used as a path.
+        let record = if database_name("", &name).is_ok() { home.read_record().await } else { Ok(None) };
+        let unread = ask(&Neighbour { target, home, record }, &mut uris).await?;
+        Ok((uris, unread.map(|fault| fault.within(format_args!("the database {name} cannot be read")))))
     });
-    answers.await?.iter().flatten().for_each(|uri| places.add(uri));
+    let mut places = Places::default();
+    for (uris, unread) in answers.await? {
+        places.found.extend(uris.iter().map(|uri| (uri.place().to_owned(), uri.path().to_owned())));
+        places.unread = places.unread.or(unread);
+    }
     Ok(places)
 }
 
@@ -76,13 +83,13 @@ async fn survey(target: Target<'_>, ask: impl AsyncFn(&Neighbour) -> Result<Vec<
 struct Neighbour<'a> {
     target: Target<'a>,
     home: Home,
-    record: Option<Record>,
+    record: Result<Option<Record>>,
 }
 
 impl Neighbour<'_> {
-    /// False if one of the objects lies under a root that this policy does not name.
+    /// Gives `false` if one of the objects lies under a root that this policy does not name.
     fn locate<'k>(&self, objects: impl Iterator<Item = &'k InventoryEntry> + Clone, places: &mut Vec<Uri>) -> bool {
-        let trees = objects.flat_map(|known| &known.trees);
+        let trees = objects.flat_map(|entry| &entry.trees);
         let locations =
             Locations::new(self.target.policy.peer(self.home.name()), &self.home.config, true, trees.clone());
         let found: Vec<_> = trees.map(|tree| locations.at_standby(&tree.key)).collect();
@@ -90,8 +97,26 @@ impl Neighbour<'_> {
         found.iter().all(Option::is_some)
     }
 
-    /// False if that is not all.
-    async fn recorded(&self, position: &Position, places: &mut Vec<Uri>) -> Result<bool> {
+    fn record(&self) -> Result<Option<&Record>> {
+        self.record.as_ref().map(Option::as_ref).map_err(Fault::clone)
+    }
+
+    /// Gives the fault with which a read of its bookkeeping failed, if that may pass.
+    ///
+    /// Bookkeeping that is damaged, of a newer release or closed to this user stays so. Waiting for it would stop this
+    /// policy for ever, so it counts as lying in another `replicationDir`.
+    async fn outage<T>(&self, read: Result<T>) -> Option<Fault> {
+        let fault = read.err().filter(|fault| fault.kind == Kind::Unavailable)?;
+        // A read of bookkeeping reports a refusal as an outage, so the store is asked directly.
+        let record = self.home.layout.record();
+        let answer = self.home.storage.at(&record).ok()?.latest(&record).await;
+        let is_closed = answer.is_err_and(|fault| fault.kind == Kind::Refused);
+        (!is_closed).then_some(fault)
+    }
+
+    /// Adds the places of its inventory and its pending dump. Gives `false` if those are not all.
+    async fn recorded(&self, places: &mut Vec<Uri>) -> Result<bool> {
+        let Some(Record { role: Role::Standby, position, .. }) = self.record()? else { return Ok(false) };
         let inventory = Inventory::open(&self.home, position.inventory).await?;
         let pending: Option<Manifest> = match position.pending {
             Some(number) => Some(DumpDirectory::new(&self.home, number).open(METADATA).await?),
@@ -101,10 +126,10 @@ impl Neighbour<'_> {
         Ok(self.locate(inventory.objects.iter().chain(coming), places))
     }
 
-    async fn being_cleared(&self) -> Result<Vec<Uri>> {
-        let mut places = Vec::new();
-        let Some(Position { pending: Some(number), inventory, .. }) = self.record.as_ref().map(|r| &r.position) else {
-            return Ok(places);
+    async fn being_cleared(&self, places: &mut Vec<Uri>) -> Result<()> {
+        let Some(Position { pending: Some(number), inventory, .. }) = self.record()?.map(|record| &record.position)
+        else {
+            return Ok(());
         };
         let directory = DumpDirectory::new(&self.home, *number);
         if directory.is_marked(JOURNAL).await? {
@@ -112,39 +137,55 @@ impl Neighbour<'_> {
             let losing = manifest.objects.iter().filter(|change| change.changes.files_removed > 0);
             let names: BTreeSet<_> = losing.filter_map(|change| change.known.as_ref()).collect();
             let inventory = Inventory::open(&self.home, *inventory).await?;
-            self.locate(inventory.objects.iter().filter(|known| names.contains(&known.name)), &mut places);
+            self.locate(inventory.objects.iter().filter(|entry| names.contains(&entry.name)), places);
         }
-        Ok(places)
+        Ok(())
+    }
+
+    /// Adds the places that the catalog has, and gives the refusal that hides any others.
+    async fn catalogued(&self, places: &mut Vec<Uri>) -> Result<Option<Fault>> {
+        let (catalog, mut refusal) = (&self.target.standby.catalog, None);
+        for _ in 0..CATALOG_READS {
+            refusal = self.read_catalog(places).await.isolate()?.err();
+            // A database that has been dropped meanwhile needs no files.
+            if refusal.is_none() || matches!(catalog.database(&self.home.config.database).await.isolate()?, Ok(None)) {
+                return Ok(None);
+            }
+        }
+        Ok(refusal)
     }
 
     /// Partitions and functions are read only in a database that is, or was, a replica.
-    async fn catalogued(&self, places: &mut Vec<Uri>) -> Result<()> {
+    async fn read_catalog(&self, places: &mut Vec<Uri>) -> Result<()> {
         let (catalog, database) = (&self.target.standby.catalog, &self.home.config.database);
         let is_replica = match &self.record {
-            Some(record) => record.role == Role::Standby || record.epoch > 1,
-            None => catalog.database(database).await?.is_some_and(|found| found.parameter(TARGET_FOR).is_some()),
+            Ok(Some(record)) => record.role == Role::Standby || record.epoch > 1,
+            _ => catalog.database(database).await?.is_some_and(|found| found.parameter(TARGET_FOR).is_some()),
         };
         let note = &mut |text: &str, _: Shape| {
             places.extend(Uri::parse(text));
             Ok(text.to_owned())
         };
-        let names = catalog.table_names(database).await?;
-        for mut table in catalog.tables(database, &names).await?.into_values().flatten() {
-            relocate_table(&mut table, note)?;
-            if is_replica && table.is_partitioned() {
-                for names in catalog.partition_names(database, table.name()).await?.chunks(BATCH) {
-                    let mut partitions = catalog.partitions(database, table.name(), names).await?;
-                    partitions.values_mut().try_for_each(|partition| relocate(partition, note))?;
+        let (names, mut refusal) = (catalog.table_names(database).await?, None);
+        for table in catalog.tables(database, &names).await?.into_values() {
+            let read = async {
+                let mut table = table?;
+                relocate_table(&mut table, note)?;
+                if is_replica && table.is_partitioned() {
+                    for names in catalog.partition_names(database, table.name()).await?.chunks(BATCH) {
+                        let mut partitions = catalog.partitions(database, table.name(), names).await?;
+                        partitions.values_mut().try_for_each(|partition| relocate(partition, note))?;
+                    }
                 }
-            }
+                Ok(())
+            };
+            // One table that is refused, or has just been dropped, does not hide the others.
+            refusal = refusal.or(read.await.found().isolate()?.err());
         }
         for name in if is_replica { catalog.function_names(database).await? } else { Vec::new() } {
-            catalog
-                .function(database, &name)
-                .await?
-                .iter_mut()
-                .try_for_each(|function| relocate_resources(function, note))?;
+            let mut function = catalog.function(database, &name).await?;
+            function.iter_mut().try_for_each(|function| relocate_resources(function, note))?;
         }
-        Ok(())
+        refusal.map_or(Ok(()), Err)
     }
 }

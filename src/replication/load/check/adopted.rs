@@ -49,6 +49,9 @@ pub async fn defer_vanishing(load: &Load<'_>) -> Result<()> {
             let problem =
                 format!("{file} is being removed from the standby, perhaps by another policy; it is copied again");
             load.deferrals.add(Deferral::new(group, None, Kind::Changed.because(problem)));
+        } else if let Some(fault) = clearing.unread() {
+            let problem = format!("another policy may be removing {file} from the standby, and {fault}");
+            load.deferrals.add(Deferral::new(group, None, Kind::Changed.because(problem)));
         }
         Ok(())
     });

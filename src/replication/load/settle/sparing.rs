@@ -21,7 +21,8 @@ pub struct Sparing<'a> {
     before: BTreeMap<String, &'a str>,
     /// This maps a key to its place at the primary.
     back: Locations,
-    asked: BTreeSet<String>,
+    /// Whether the primary may still have each tree or file that this database lets go of.
+    at_primary: BTreeMap<String, bool>,
     /// They are read once the primary is seen to have kept something that this database lets go of.
     neighbours: Option<Places>,
     pub spared_files: u64,
@@ -37,7 +38,7 @@ impl<'a> Sparing<'a> {
         let before = trees.clone().map(|tree| (tree.key.clone(), tree.key.as_str())).collect();
         let standby = &load.standby().home.config;
         let back = Locations::new(standby, load.target().policy.peer(&standby.name), true, trees);
-        Self { load, reached, before, back, asked: BTreeSet::new(), neighbours: None, spared_files: 0 }
+        Self { load, reached, before, back, at_primary: BTreeMap::new(), neighbours: None, spared_files: 0 }
     }
 
     /// Gives the changes without the removals of such files.
@@ -54,23 +55,43 @@ impl<'a> Sparing<'a> {
             _ => None,
         };
         let released: BTreeMap<_, _> = changes.iter().filter_map(released).collect();
-        if self.neighbours.is_none() {
-            let unasked: Vec<_> =
-                released.values().map(|(_, key)| key).filter(|key| self.asked.insert(key.to_string())).collect();
-            let kept = each(self.load.parallelism(), unasked, async |key| Ok(self.may_be_kept(key).await));
-            if kept.await?.contains(&true) {
-                self.neighbours = Some(neighbours::reached(self.load.target()).await?);
-            }
+        if self.neighbours.as_ref().is_none_or(|places| places.unread().is_some()) {
+            self.look(released.values().map(|(_, lost)| lost)).await?;
         }
         let is_needed = |change: &&FileChange| {
-            released.get(&change.key).zip(self.neighbours.as_ref()).is_some_and(|((file, _), places)| places.has(file))
+            let Some(((file, lost), places)) = released.get(&change.key).zip(self.neighbours.as_ref()) else {
+                return false;
+            };
+            let why = match places.unread() {
+                _ if places.has(file) => "another database at the standby reaches it",
+                Some(_) if self.at_primary.get(lost) != Some(&false) => "a database that cannot be read may reach it",
+                _ => return false,
+            };
+            tracing::debug!(%file, "spared: {why}");
+            true
         };
         let (spared, rest): (Vec<_>, _) = changes.iter().partition(is_needed);
-        for change in &spared {
-            tracing::debug!(key = change.key, "spared: another database at the standby reaches it");
-        }
         self.spared_files += spared.iter().filter(|change| !change.key.ends_with('/')).count() as u64;
         Ok(rest)
+    }
+
+    /// Asks the primary about what is new among `lost`, and reads the neighbours when it first has kept some of that.
+    async fn look(&mut self, lost: impl Iterator<Item = &String>) -> Result<()> {
+        let unasked: BTreeSet<_> = lost.filter(|key| !self.at_primary.contains_key(*key)).collect();
+        let answers =
+            each(self.load.parallelism(), unasked, async |key| Ok((key.clone(), self.may_be_kept(key).await)));
+        let answers = answers.await?;
+        if self.neighbours.is_none() && answers.iter().any(|(_, is_kept)| *is_kept) {
+            let places = self.neighbours.insert(neighbours::reached(self.load.target()).await?);
+            if let Some(fault) = places.unread() {
+                tracing::warn!(
+                    "files that this database no longer uses, and that the primary may still have, stay where they are, \
+                     since another database may use them: {fault}"
+                );
+            }
+        }
+        self.at_primary.extend(answers);
+        Ok(())
     }
 
     /// What the primary has deleted, no other table has rows in either.
