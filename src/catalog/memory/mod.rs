@@ -9,4 +9,4 @@ mod partitions;
 
 pub use client::MemoryCatalog;
 pub use ledger::User;
-pub use metastore::{SharedMetastore, TableEntry};
+pub use metastore::{DatabaseEntry, SharedMetastore, TableEntry};

@@ -51,6 +51,10 @@ impl Bucket {
         self.locked().objects.get(key).map(|object| object.bytes.clone())
     }
 
+    pub fn written(&self, key: &str) -> Option<Timestamp> {
+        self.locked().objects.get(key).map(|object| object.written)
+    }
+
     pub fn delete(&self, key: &str) {
         self.locked().objects.remove(key);
     }

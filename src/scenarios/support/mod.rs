@@ -1,0 +1,26 @@
+//! What the scenarios share. A scenario's file begins with `use crate::scenarios::support::*`.
+
+mod compare;
+mod cycles;
+mod moments;
+mod objects;
+mod writes;
+
+pub use crate::catalog::hive::Hive;
+pub use crate::catalog::objects::{Object, Stored, TableKind};
+pub use crate::steps::step::Action;
+pub use crate::testing::host::simulate;
+pub use crate::testing::network::{Effect, Fate, Request, Server};
+pub use crate::testing::site::{Files, Site};
+pub use crate::testing::sites::{Sites, Told, failover};
+pub use serde_json::json;
+
+/// Gives a Hive 3 primary and a Hive 4 standby.
+pub fn sites() -> Sites {
+    Sites::new(Hive::V3, Hive::V4)
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, words: &str) {
+    assert!(text.contains(words), "{words:?} is not in {text:?}");
+}

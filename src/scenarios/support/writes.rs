@@ -1,0 +1,94 @@
+//! What a user's jobs write at a site.
+
+use super::*;
+use crate::catalog::memory::User;
+use crate::catalog::objects::field::{storage, table};
+use crate::catalog::objects::{Partition, Table};
+use crate::catalog::transactions::TxnId;
+use crate::thrift::{Struct, Value};
+
+/// An open transaction that has written one row.
+#[must_use]
+pub struct Insert {
+    site: Site,
+    pub id: TxnId,
+}
+
+impl Insert {
+    pub fn commit(self) {
+        self.site.metastore.lock().commit(self.id).unwrap();
+    }
+
+    pub fn abort(self) {
+        self.site.metastore.lock().abort(self.id);
+    }
+}
+
+impl Site {
+    /// Gives the same site with another database, which need not exist.
+    pub fn beside(&self, database: &str) -> Self {
+        Self { database: database.to_owned(), ..self.clone() }
+    }
+
+    /// Gives the directory of a new table, whose usual definition `change` edits first.
+    pub fn create_as(&self, name: &str, kind: TableKind, files: Files, change: impl FnOnce(&mut Table)) -> String {
+        let mut definition = self.define(name, kind, &[]);
+        // Hive 4 makes a managed table an external one, which may not lie among the managed.
+        if kind == TableKind::Managed && self.metastore.lock().hive == Hive::V4 {
+            definition.set_location(self.define(name, TableKind::External, &[]).location().unwrap());
+        }
+        change(&mut definition);
+        let directory = self.create(&definition);
+        self.write(&directory, files);
+        directory
+    }
+
+    pub fn create_managed(&self, name: &str, files: Files) -> String {
+        self.create_as(name, TableKind::Managed, files, |_| {})
+    }
+
+    /// Its key is `p`, and it gets a partition for each value.
+    pub fn create_partitioned(&self, name: &str, kind: TableKind, values: &[&str]) -> String {
+        let key = Struct::new().with(1, "p").with(2, "string");
+        let directory = self.create_as(name, kind, &[], |it| it.0.set(table::PARTITION_KEYS, Value::structs([key])));
+        self.add_partitions(name, values);
+        directory
+    }
+
+    /// Each has the file `part-0`, whose row is the partition's value.
+    pub fn add_partitions(&self, table: &str, values: &[&str]) {
+        for value in values {
+            self.add_partition(table, &format!("p={value}"), &[("part-0", &format!("{value}\n"))]);
+        }
+    }
+
+    pub fn alter_partition(&self, table: &str, name: &str, change: impl FnOnce(&mut Partition)) {
+        let mut definition = self.table(table).partitions[name].clone();
+        change(&mut definition);
+        self.metastore.lock().alter_partitions(&self.database, table, &[&definition]).unwrap();
+    }
+
+    /// Each column is a name and a type.
+    pub fn change_columns(&self, table: &str, columns: &[(&str, &str)]) {
+        let columns = Value::structs(columns.iter().map(|(name, kind)| Struct::new().with(1, *name).with(2, *kind)));
+        self.alter_table(table, |it| it.storage_mut().unwrap().set(storage::COLUMNS, columns));
+    }
+
+    /// `place` is a transactional table, or a table and a partition such as `ledger/p=1`.
+    pub fn insert(&self, place: &str, row: &str) -> Insert {
+        let (table, directory) = (place.split('/').next().unwrap(), self.location(place));
+        let file = if self.table(table).definition.kind().is_full_acid() { "bucket_00000" } else { "000000_0" };
+        let mut metastore = self.metastore.lock();
+        let id = metastore.ledger.open(User::Other);
+        let write = metastore.allocate_write_id(&self.database, table, id);
+        self.bucket.put(&format!("{directory}/delta_{write:07}_{write:07}_0000/{file}"), format!("{write} {row}\n"));
+        Insert { site: self.clone(), id }
+    }
+
+    /// Creates a transactional table with no partitions, and commits each row in a transaction of its own.
+    pub fn create_transactional(&self, name: &str, kind: TableKind, rows: &[&str]) -> String {
+        let directory = self.create(&self.define(name, kind, &[]));
+        rows.iter().for_each(|row| self.insert(name, row).commit());
+        directory
+    }
+}
