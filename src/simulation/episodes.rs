@@ -216,7 +216,7 @@ fn check_promotion(stage: &Stage, told: &Told, point: Option<jiff::Timestamp>) -
     let mut world = stage.world();
     let claim = Claim { point, event: None, unprotected: unprotected.as_ref(), counts_trash: world.has_partial_load };
     rules::check_rows(&world.truth, world.standby(), &claim)?;
-    rules::check_whole(&world.truth, world.standby(), world.damaged.as_deref())?;
+    rules::check_whole(&world.truth, world.standby(), |table| world.damaged.as_deref() == Some(table))?;
     world.swap_roles();
     Ok(())
 }

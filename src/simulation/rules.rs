@@ -23,7 +23,7 @@ pub struct Claim<'a> {
 }
 
 impl Claim<'_> {
-    fn names(&self, table: &str) -> bool {
+    pub fn names(&self, table: &str) -> bool {
         self.unprotected.is_some_and(|findings| findings.may_include(table))
     }
 
@@ -36,7 +36,7 @@ impl Claim<'_> {
 }
 
 /// Gives the last word of each line of the files below a directory, which is a row wherever a file has rows.
-fn rows_in_files(site: &Site, directory: &str, counts: impl Fn(&str) -> bool) -> BTreeSet<Row> {
+pub fn rows_in_files(site: &Site, directory: &str, counts: impl Fn(&str) -> bool) -> BTreeSet<Row> {
     let files = site.bucket.files(directory);
     let lines = files.iter().filter(|(path, _)| counts(path)).flat_map(|(_, bytes)| lines(bytes));
     lines.filter_map(|line| line.rsplit(' ').next()).map(Row::from).collect()
@@ -71,17 +71,12 @@ pub fn check_rows(truth: &Truth, site: &Site, claim: &Claim) -> Verdict {
     }
 }
 
-/// Each unit of a promoted site is at a version that a primary had, even if its table is named.
-pub fn check_whole(truth: &Truth, site: &Site, damaged: Option<&str>) -> Verdict {
-    for (table, rows) in site.read().into_iter().filter(|(table, _)| Some(table.as_str()) != damaged) {
-        let rows =
-            rows.map_err(|problem| format!("site {} was promoted, and cannot read {table}: {problem}", site.name))?;
-        if let Some((partition, unit)) = units(&rows).iter().find(|(_, unit)| !unit.is_empty() && !truth.has_had(unit))
-        {
-            return Err(format!(
-                "site {} was promoted with {unit:?} in {table} {partition}, as no primary had it",
-                site.name
-            ));
+/// Each unit is at a version that a primary had.
+pub fn check_whole(truth: &Truth, site: &Site, is_excused: impl Fn(&str) -> bool) -> Verdict {
+    for (table, rows) in site.read().into_iter().filter(|(table, _)| !is_excused(table)) {
+        let rows = rows.map_err(|problem| format!("site {} cannot read {table}: {problem}", site.name))?;
+        if let Some((partition, unit)) = units(&rows).iter().find(|(_, unit)| !unit.is_empty() && !truth.has_had(unit)) {
+            return Err(format!("site {} has {unit:?} in {table} {partition}, as no primary had it", site.name));
         }
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use super::Verdict;
 use super::history::History;
+use super::rules::rows_in_files;
 use super::settings::{Settings, chance, pick};
 use super::world::World;
 use crate::steps::step::{Action, Step};
@@ -15,7 +16,7 @@ use tokio::time::{sleep, timeout};
 /// No step needs this long, even with its delays.
 const PATIENCE: Duration = Duration::from_secs(900);
 /// An approved step compares the sites again, and writers may have changed what it would remove.
-const MOST_APPROVALS: usize = 4;
+const MOST_APPROVALS: usize = 12;
 
 /// Whether a worker meets faults.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -110,6 +111,8 @@ impl Stage {
         let directory = standby.directory(&table);
         if let Some(path) = world.rng.choice(standby.bucket.files(&directory).into_keys()) {
             self.history.tell(format!("someone deletes {directory}/{path}"));
+            let (before, last_copies) = (rows_in_files(&standby, &directory, |it| it == path), &mut world.last_copies);
+            last_copies[1 - world.primary].rows.retain(|row| !before.contains(row));
             standby.bucket.delete(&format!("{directory}/{path}"));
             world.damaged = Some(table);
         }

@@ -143,6 +143,10 @@ impl World {
             counts_trash: self.has_partial_load,
         };
         self.note(rules::check_rows(&self.truth, self.standby(), &claim));
+        // A promotion would leave these tables as they are. It may still have to mend those that are named.
+        if claim.point.is_some() && now.last_load != before.last_load {
+            self.note(rules::check_whole(&self.truth, self.standby(), |table| claim.names(table)));
+        }
         self.note(self.last_copies[1 - self.primary].check(self.standby()));
     }
 
@@ -150,7 +154,11 @@ impl World {
     pub fn swap_roles(&mut self) {
         let (old, new) = (self.primary, 1 - self.primary);
         self.writers.abandon(&self.sites[old]);
-        let [had, has] = [old, new].map(|site| rules::readable_rows(&self.sites[site]));
+        let [had, mut has] = [old, new].map(|site| rules::readable_rows(&self.sites[site]));
+        // A damaged table may be unreadable, but the files that it still has are no last copies.
+        if let Some(table) = self.damaged.as_ref().filter(|table| self.sites[new].tables().contains_key(*table)) {
+            has.extend(rules::rows_in_files(&self.sites[new], &self.sites[new].directory(table), |_| true));
+        }
         self.last_copies[new] = LastCopies::default();
         self.last_copies[old] = LastCopies { rows: &had - &has, is_approved: false };
         (self.primary, self.has_partial_load, self.damaged) = (new, false, None);

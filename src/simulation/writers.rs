@@ -78,7 +78,7 @@ impl Writers {
             let mut planner =
                 Planner { rng, site, tables: site.tables(), busy, serial: &mut self.serial, may_move: &may_move };
             if let Some(plan) = planner.plan(job, shape, near) {
-                self.history.tell(format!("job {job:?} starts on {:?}", plan.tables));
+                self.history.tell(format!("a job starts on {:?}", plan.tables));
                 self.budget -= 1;
                 self.running.push(plan);
             }

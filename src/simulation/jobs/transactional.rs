@@ -67,8 +67,9 @@ impl Planner<'_> {
         let (files, visibility) =
             (self.site.bucket.files(directory), Visibility { hive, transactions: &transactions, ids });
         let mut chosen = visibility.choose(&files).ok()?;
-        // On Hive 3 a delta and its delete delta would not appear together.
-        let is_major = self.rng.bool() || (hive == Hive::V3 && chosen.iter().any(AcidDirectory::is_delete));
+        // On Hive 3 a delta and its delete delta would not appear together, and Requeen refuses a wide one with an aborted id.
+        let needs_major = chosen.iter().any(AcidDirectory::is_delete) || !visibility.ids.aborted.is_empty();
+        let is_major = self.rng.bool() || (hive == Hive::V3 && needs_major);
         chosen.retain(|it| is_major || !it.is_base());
         let (first, last) = (chosen.first()?.first, chosen.last()?.last);
         let lines = |deletes: bool| -> Vec<_> {
