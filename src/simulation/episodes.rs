@@ -227,8 +227,10 @@ async fn calm(stage: &Stage) -> Verdict {
         let world = &mut *stage.world();
         let primary = world.sites[world.primary].clone();
         for (name, entry) in primary.tables() {
-            // No cycle can make these equal.
-            if entry.definition.parameter(SERVED_AT).is_some() || primary.read()[&name].is_err() {
+            // No cycle copies a table of an unknown kind, or one whose metadata names a lost file.
+            let is_damaged = world.ever_damaged.contains(&primary.directory(&name).replace(&primary.root(), ""));
+            let parameter = |key| entry.definition.parameter(key).is_some();
+            if parameter(SERVED_AT) || (is_damaged && parameter("metadata_location")) {
                 primary.drop_table(&name);
             }
         }

@@ -75,7 +75,8 @@ pub fn check_rows(truth: &Truth, site: &Site, claim: &Claim) -> Verdict {
 pub fn check_whole(truth: &Truth, site: &Site, is_excused: impl Fn(&str) -> bool) -> Verdict {
     for (table, rows) in site.read().into_iter().filter(|(table, _)| !is_excused(table)) {
         let rows = rows.map_err(|problem| format!("site {} cannot read {table}: {problem}", site.name))?;
-        if let Some((partition, unit)) = units(&rows).iter().find(|(_, unit)| !unit.is_empty() && !truth.has_had(unit)) {
+        if let Some((partition, unit)) = units(&rows).iter().find(|(_, unit)| !unit.is_empty() && !truth.has_had(unit))
+        {
             return Err(format!("site {} has {unit:?} in {table} {partition}, as no primary had it", site.name));
         }
     }

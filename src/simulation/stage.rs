@@ -114,6 +114,7 @@ impl Stage {
             let (before, last_copies) = (rows_in_files(&standby, &directory, |it| it == path), &mut world.last_copies);
             last_copies[1 - world.primary].rows.retain(|row| !before.contains(row));
             standby.bucket.delete(&format!("{directory}/{path}"));
+            world.ever_damaged.push(directory.replace(&standby.root(), ""));
             world.damaged = Some(table);
         }
     }

@@ -29,6 +29,8 @@ pub struct World {
     pub has_partial_load: bool,
     /// Someone has removed a file of this table at the standby, which no cycle can know of yet.
     pub damaged: Option<String>,
+    /// The paths of the directories that have ever been damaged so.
+    pub ever_damaged: Vec<String>,
     /// At each request to the primary, the writers act with this chance in percent.
     pub haste: u8,
     history: History,
@@ -52,6 +54,7 @@ impl World {
             last_copies,
             has_partial_load,
             damaged,
+            ever_damaged: Vec::new(),
             haste,
             history,
             verdict,

@@ -24,37 +24,40 @@ impl<'a> Transfer<'a> {
 
     /// Copies the file to `staging`, or else to its own place.
     pub(super) async fn copy(self, group: Group, copy: &FileCopy, staging: Option<&Uri>) -> Result<Written> {
-        let (storage, progress, to) = (self.load.storage(), &self.pair.progress, staging.unwrap_or(&copy.to));
-        let meta = match self.copy_twin(copy, to, staging.is_some()).await? {
-            Some(meta) => {
-                tracing::debug!(file = %copy.to, "copied within the standby, which has it under its old name");
-                // The twin may be from before the primary's file got its properties.
-                Likeness::Whole.amend(self.original(copy), self.at_standby(to, &meta)).await?
-            }
-            None => {
-                let advanced = |bytes| progress.update(|status| status.bytes_done += bytes);
-                let given = match copy.rewritten {
-                    Some(_) => Some(Likeness::Access.properties(self.original(copy), to).await?),
-                    None => None,
-                };
-                let copied = self
-                    .pair
-                    .copier
-                    .copy_as(self.content(copy), given, (storage, to), Existing::Refuse, &advanced)
-                    .await;
-                // A policy that shares the directory may have copied the file since the scan.
-                if copied.as_ref().is_err_and(|fault| fault.kind == Kind::Changed)
-                    && let Some(meta) = storage.stat(to).await?
-                {
-                    return self.adopt(group, copy, to, meta).await;
-                }
-                let (meta, why) = (copied?, if copy.replaces.is_some() { "differs" } else { "is new" });
-                tracing::debug!(file = %copy.to, bytes = meta.size, staged = staging.is_some(), "copied: it {why}");
-                meta
-            }
+        let to = staging.unwrap_or(&copy.to);
+        let twin = self.copy_twin(copy, to, staging.is_some()).await;
+        if let Ok(Some(meta)) = &twin {
+            tracing::debug!(file = %copy.to, "copied within the standby, which has it under its old name");
+            // The twin may be from before the primary's file got its properties.
+            let amended = Likeness::Whole.amend(self.original(copy), self.at_standby(to, meta)).await;
+            let amended = self.load.deferrals.absorb(group, None, amended)?;
+            self.pair.progress.update(|status| status.files_done += 1);
+            return Ok(Written { current: amended.is_some(), meta: amended.unwrap_or_else(|| meta.clone()) });
+        }
+        let written = match twin {
+            Ok(_) => self.write(copy, to, staging.is_some()).await,
+            Err(fault) => Err(fault),
         };
-        progress.update(|status| status.files_done += 1);
-        Ok(Written::current(meta))
+        // A policy that shares the directory may have copied the file since the scan, or only the reply was lost.
+        if written.as_ref().is_err_and(|fault| matches!(fault.kind, Kind::Changed | Kind::Unavailable))
+            && let Some(meta) = self.load.storage().stat(to).await?
+        {
+            return self.adopt(group, copy, to, meta).await;
+        }
+        written.map(Written::current).inspect(|_| self.pair.progress.update(|status| status.files_done += 1))
+    }
+
+    async fn write(self, copy: &FileCopy, to: &Uri, is_staged: bool) -> Result<FileMeta> {
+        let advanced = |bytes| self.pair.progress.update(|status| status.bytes_done += bytes);
+        let given = match copy.rewritten {
+            Some(_) => Some(Likeness::Access.properties(self.original(copy), to).await?),
+            None => None,
+        };
+        let (content, target) = (self.content(copy), (self.load.storage(), to));
+        let meta = self.pair.copier.copy_as(content, given, target, Existing::Refuse, &advanced).await?;
+        let why = if copy.replaces.is_some() { "differs" } else { "is new" };
+        tracing::debug!(file = %copy.to, bytes = meta.size, staged = is_staged, "copied: it {why}");
+        Ok(meta)
     }
 
     /// Gives `None` if there is no twin, or it has changed.
