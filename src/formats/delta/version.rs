@@ -123,7 +123,6 @@ mod tests {
         let meta = FileMeta { revision: Some("r".into()), ..FileMeta::new(5, "\"e\"".into()) };
         let (log, names) = (uri("s3a://b/t/_delta_log"), ["0.json", "1.json"].map(String::from));
         let files = [(&names[0], Some(&meta)), (&names[1], None)];
-        assert_eq!(digest(format!("{log} {files:?}")), version_digest(&log, &files));
         assert_eq!(version_digest(&log, &files), "64d23e769e3d1777a1f6db1d");
     }
 }

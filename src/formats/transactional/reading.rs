@@ -18,7 +18,7 @@ pub const LAST_MARKER: &str = "~compacted";
 #[derive(Clone)]
 pub struct Reading {
     pub view: View,
-    /// At the primary: the write id that is replicated already. At the standby nothing is checked, and nothing left out.
+    /// The write id that is replicated already. The standby's listing has none, so nothing is checked or left out.
     pub replicated: Option<i64>,
     pub for_hive_3: bool,
     pub is_partitioned: bool,

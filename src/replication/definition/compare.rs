@@ -40,17 +40,17 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// `now` and `known` are the stamps at the primary and the standby.
-    pub fn new(fit: &Fit, now: [&Stamp; 2], known: Option<(Option<&Stamp>, &Stamp)>) -> Self {
+    /// `now` and `recorded` are the stamps at the primary and the standby.
+    pub fn new(fit: &Fit, now: [&Stamp; 2], recorded: Option<(Option<&Stamp>, &Stamp)>) -> Self {
         let write = match fit {
             Fit::Exact => false,
             // What was read back after the last write is accepted, or a translation would be fought for ever.
-            Fit::SameShape | Fit::Covers => known != Some((Some(now[0]), now[1])),
+            Fit::SameShape | Fit::Covers => recorded != Some((Some(now[0]), now[1])),
             Fit::Differs(_) => true,
         };
         Self {
             write,
-            foreign: write && *fit != Fit::SameShape && known.is_none_or(|(_, standby)| !standby.same_shape(now[1])),
+            foreign: write && *fit != Fit::SameShape && recorded.is_none_or(|(_, standby)| !standby.same_shape(now[1])),
         }
     }
 }

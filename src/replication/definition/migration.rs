@@ -5,21 +5,10 @@ use super::markers::Converter;
 use super::{Definition, Subject};
 use crate::catalog::objects::TableKind;
 use crate::fault::{Fault, Kind, Result};
-use crate::replication::inventory::InventoryEntry;
+use crate::replication::inventory::{InventoryEntry, Ownership};
 use crate::replication::policy::Migration;
-use serde::{Deserialize, Serialize};
 
 const AFRESH: &str = "or exclude the table for one cycle, so that it is copied afresh";
-
-/// What a dump records about a managed table's directory.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Ownership {
-    /// `None` where the store has no owners.
-    pub location_owner: Option<String>,
-    pub migration_owner: String,
-    pub in_warehouse: bool,
-}
 
 impl Ownership {
     fn converts(&self) -> bool {
@@ -38,7 +27,7 @@ pub fn apply(wanted: &Definition, ownership: Option<&Ownership>) -> Definition {
     wanted
 }
 
-fn is_managed(kind: Option<TableKind>) -> bool {
+pub fn is_managed(kind: Option<TableKind>) -> bool {
     kind.is_some_and(|kind| kind == TableKind::Managed || kind.is_transactional())
 }
 

@@ -6,7 +6,9 @@ pub mod materialized;
 mod mentions;
 pub mod migration;
 mod pointers;
+mod reach;
 pub mod read;
+mod relocate;
 pub mod respell;
 mod support;
 mod translate;
@@ -14,8 +16,10 @@ mod trust;
 mod views;
 
 pub use compare::{Fit, Verdict};
+pub use reach::Reach;
+pub use relocate::{relocate, relocate_resources, relocate_table};
 pub use support::{check_supported, needs_recreating, unsupported_kind};
-pub use translate::{Reach, Translator, relocate, relocate_resources, relocate_table};
+pub use translate::Translator;
 pub use trust::Trust;
 
 use crate::catalog::constraints::Constraint;

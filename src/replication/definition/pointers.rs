@@ -31,9 +31,9 @@ const PROSE_KEYS: [&str; 8] = ["comment", "comments", "description", "doc", "doc
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Source {
-    /// Of a database, table or partition. People and tools keep their own notes there too.
+    /// It belongs to a database, table or partition. People and tools keep their own notes there too.
     Parameter,
-    /// Of a SerDe or a storage descriptor. These are for the engine alone.
+    /// It belongs to a SerDe or a storage descriptor. These are for the engine alone.
     Option,
 }
 
@@ -74,7 +74,7 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Among all but the object's own locations.
+    /// Searches all but the object's own locations.
     pub fn in_properties(&self, subject: &Subject) -> Option<Pointer> {
         match subject {
             Subject::Database(database) => self.in_parameters(database),
@@ -160,9 +160,9 @@ impl Search<'_> {
         })
     }
 
-    fn root(&self, deferrals: impl Fn(&Uri) -> bool) -> Option<String> {
+    fn root(&self, is_meant: impl Fn(&Uri) -> bool) -> Option<String> {
         let [primary, _] = self.locations.sites();
-        primary.directories().find(|root| deferrals(&root.uri)).map(|root| format!("the primary's {}", root.uri))
+        primary.directories().find(|root| is_meant(&root.uri)).map(|root| format!("the primary's {}", root.uri))
     }
 }
 

@@ -192,7 +192,7 @@ pub fn needs_recreating(wanted: &Table, present: &Table) -> bool {
 
 fn widens(from: &str, to: &str) -> bool {
     const ORDER: [&str; 7] = ["tinyint", "smallint", "int", "bigint", "float", "double", "string"];
-    let rank = |name: &str| ORDER.iter().position(|known| *known == name);
+    let rank = |name: &str| ORDER.iter().position(|listed| *listed == name);
     from == to || rank(from).zip(rank(to)).is_some_and(|(from, to)| from < to)
 }
 

@@ -2,75 +2,32 @@
 
 use super::compare::ACCURATE;
 use super::pointers::Search;
+use super::reach::Reach;
+use super::relocate::{Mapping, relocate, relocate_resources, relocate_table};
 use super::support::check_input_format;
 use super::{Definition, Subject, Trust, markers, respell, views};
 use crate::catalog::Dialect;
 use crate::catalog::constraints::Constraint;
-use crate::catalog::objects::field::{database, function, storage, table};
-use crate::catalog::objects::{Database, Function, Object, PLACEHOLDER, Stored, Table, TableKind};
+use crate::catalog::objects::field::{database, table};
+use crate::catalog::objects::{Database, Object, PLACEHOLDER, Stored, Table, TableKind};
 use crate::fault::{Kind, Result};
-use crate::formats;
-use crate::formats::directory::is_scratch;
 use crate::site::locations::{Locations, Place, Shape};
-use crate::thrift::{Struct, Value};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::thrift::Value;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-const AVRO_SCHEMA: &str = "avro.schema.url";
 /// Where Spark records the database in which a view's unqualified names are resolved.
 const VIEW_DATABASE: [&str; 2] = ["view.catalogAndNamespace.part.1", "view.default.database"];
 
-/// The places that one object reaches.
-#[derive(Clone, Debug, Default)]
-pub struct Reach {
-    first: Option<Place>,
-    others: BTreeMap<(String, String), Place>,
-}
-
-impl Reach {
-    pub fn add(&mut self, place: Place) {
-        match &self.first {
-            None => self.first = Some(place),
-            Some(first) if first.covers(&place) => {}
-            Some(_) => drop(self.others.insert((place.tree.key.clone(), place.primary.to_string()), place)),
-        }
-    }
-
-    /// The listing of a table's directory passes over writers' scratch directories, even where a partition lies in one.
-    fn check_listed(&self, place: &Place) -> Result<()> {
-        match self.first.as_ref().filter(|first| first.covers(place)) {
-            Some(first) if is_scratch(&place.tree.key[first.tree.key.len()..]) => {
-                Err(Kind::Unsupported.because(format!(
-                    "the location {} is in a directory with the name of a writer's scratch space, which is not copied; \
-                 move it out of there",
-                    place.primary
-                )))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn own(&self) -> Option<&Place> {
-        self.first.as_ref()
-    }
-
-    /// A table's own directory comes first.
-    pub fn into_places(self) -> Vec<Place> {
-        self.first.into_iter().chain(self.others.into_values()).collect()
-    }
-}
-
 pub struct Translator {
     pub locations: Arc<Locations>,
-    /// At the primary and at the standby.
+    /// The database's names at the primary and at the standby.
     pub databases: [String; 2],
     pub dialects: [Dialect; 2],
     /// The tables and functions of the primary's database, in scope or not.
     pub names: BTreeSet<String>,
     pub trust: Trust,
 }
-
-type Mapping<'a> = dyn FnMut(&str, Shape) -> Result<String> + 'a;
 
 impl Translator {
     /// `kind` is that of the table, or of the partition's table.
@@ -191,68 +148,13 @@ impl Translator {
     }
 }
 
-/// With the locations that only a table format has.
-pub fn relocate_table(table: &mut Table, map: &mut Mapping) -> Result<()> {
-    relocate(table, map)?;
-    let mut keys = formats::of(table).location_parameters().into_iter();
-    keys.try_for_each(|(key, shape)| relocate_entry(&mut table.0, table::PARAMETERS, key, shape, map))
-}
-
-/// Maps every location in a table or partition, its own first.
-pub fn relocate<T: Stored>(object: &mut T, map: &mut Mapping) -> Result<()> {
-    if let Some(location) = object.location() {
-        let mapped = map(location, Shape::Directory)?;
-        object.set_location(&mapped);
-    }
-    relocate_entry(object.tree_mut(), T::PARAMETERS, AVRO_SCHEMA, Shape::File, map)?;
-    let Some(descriptor) = object.storage_mut() else { return Ok(()) };
-    if let Some(serde) = descriptor.child_mut(storage::SERDE) {
-        // Spark reads this path, whatever the location says.
-        relocate_entry(serde, storage::SERDE_PARAMETERS, "path", Shape::Directory, map)?;
-        relocate_entry(serde, storage::SERDE_PARAMETERS, AVRO_SCHEMA, Shape::File, map)?;
-    }
-    if let Some(Value::Map(_, _, pairs)) =
-        descriptor.child_mut(storage::SKEW).and_then(|skew| skew.get_mut(storage::SKEW_LOCATIONS))
-    {
-        for (_, location) in pairs {
-            *location = map(location.as_text().unwrap_or_default(), Shape::Directory)?.into();
-        }
-    }
-    Ok(())
-}
-
-fn relocate_entry(parent: &mut Struct, id: i16, key: &str, shape: Shape, map: &mut Mapping) -> Result<()> {
-    if let Some(location) = parent.entry(id, key).filter(|location| belongs_to_site(location)) {
-        let mapped = map(location, shape).map_err(|fault| fault.within(key))?;
-        parent.set_entry(id, key, &mapped);
-    }
-    Ok(())
-}
-
-pub fn relocate_resources(function: &mut Function, map: &mut Mapping) -> Result<()> {
-    let Some(Value::List(_, resources)) = function.0.get_mut(function::RESOURCES) else { return Ok(()) };
-    for resource in resources {
-        if let Value::Struct(resource) = resource
-            && let Some(uri) = resource.text(function::RESOURCE_URI).filter(|uri| belongs_to_site(uri))
-        {
-            let mapped = map(uri, Shape::File)?;
-            resource.set(function::RESOURCE_URI, mapped);
-        }
-    }
-    Ok(())
-}
-
-/// Schemas and JARs may come from a web server or a package repository, which both sites use as it is.
-fn belongs_to_site(location: &str) -> bool {
-    !matches!(location, "" | "none")
-        && !["http://", "https://", "ivy://"].iter().any(|scheme| location.starts_with(scheme))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::catalog::objects::field::storage;
     use crate::replication::policy::Policy;
     use crate::testing::{spec, table};
+    use crate::thrift::Struct;
 
     #[test]
     fn every_hidden_location_is_mapped_and_reached() {
@@ -261,7 +163,7 @@ mod tests {
         let (databases, names, trust) = (["a".into(), "a".into()], BTreeSet::new(), Trust::default());
         let translator =
             Translator { locations, databases, dialects: [crate::catalog::hive::Hive::V4.dialect(); 2], names, trust };
-        let mut source = table("s3a://east/external/t", &[(AVRO_SCHEMA, "s3a://east/external/schemas/t.avsc")]);
+        let mut source = table("s3a://east/external/t", &[("avro.schema.url", "s3a://east/external/schemas/t.avsc")]);
         let descriptor = source.storage_mut().unwrap();
         descriptor.child_mut(storage::SERDE).unwrap().set_entry(
             storage::SERDE_PARAMETERS,

@@ -10,7 +10,6 @@ pub use rewrite::Rewrite;
 pub use salvage::{Salvage, doubt};
 pub use shard::{Row, Shard, ShardStore, Stamp};
 
-use super::definition::migration::Ownership;
 use crate::catalog::objects::TableKind;
 use crate::digest::Canonical;
 use crate::fault::Result;
@@ -48,8 +47,8 @@ impl Inventory {
 
     /// The names of its shards and surveys.
     pub fn parts(&self) -> impl Iterator<Item = &String> {
-        let shards = self.files.iter().chain(self.objects.iter().flat_map(|known| &known.partitions));
-        shards.map(|shard| &shard.name).chain(self.objects.iter().flat_map(|known| &known.survey))
+        let shards = self.files.iter().chain(self.objects.iter().flat_map(|entry| &entry.partitions));
+        shards.map(|shard| &shard.name).chain(self.objects.iter().flat_map(|entry| &entry.survey))
     }
 }
 
@@ -80,13 +79,14 @@ pub struct Identity {
     pub create_time: i64,
 }
 
-/// An object at one site.
+/// Which object it is at one site, and the version of its definition there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sighting {
     pub identity: Identity,
     pub stamp: Stamp,
 }
 
+/// The names in the text are fixed, whatever the types are called.
 impl Canonical for Sighting {
     fn canonical(&self) -> String {
         let (Identity { id, create_time }, Stamp { meta, alias }) = (&self.identity, &self.stamp);
@@ -114,16 +114,26 @@ impl Totals {
     }
 }
 
+/// What a dump records about a managed table's directory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ownership {
+    /// `None` where the store has no owners.
+    pub location_owner: Option<String>,
+    pub migration_owner: String,
+    pub in_warehouse: bool,
+}
+
 /// The database, a table or a function that Requeen put at the standby.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct InventoryEntry {
     pub class: Class,
-    /// At the standby.
+    /// Its name at the standby.
     pub name: String,
     pub primary: Sighting,
     pub standby: Sighting,
-    /// At the primary. Unknown just after a failover.
+    /// Its kind at the primary, which is unknown just after a failover.
     pub kind: Option<TableKind>,
     /// A table's own directory comes first.
     pub trees: Vec<Tree>,

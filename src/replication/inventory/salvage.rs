@@ -33,8 +33,8 @@ impl Salvage {
             }
         };
         let (store, objects) = (&ShardStore::at(site), &inventory.objects);
-        let shards = inventory.files.iter().chain(objects.iter().flat_map(|known| &known.partitions));
-        let surveys = objects.iter().flat_map(|known| &known.survey);
+        let shards = inventory.files.iter().chain(objects.iter().flat_map(|entry| &entry.partitions));
+        let surveys = objects.iter().flat_map(|entry| &entry.survey);
         let (shards, surveys) = futures::try_join!(
             each(PARTS_IN_FLIGHT, shards, |shard| store.damage::<Rows>(&shard.name)),
             each(PARTS_IN_FLIGHT, surveys, |name| store.damage::<Survey>(name)),
@@ -47,17 +47,17 @@ impl Salvage {
         let ends = inventory.files.iter().skip(1).map(Some).chain([None]);
         for (shard, next) in inventory.files.iter().zip(ends) {
             let Some(fault) = damaged.get(&shard.name) else { continue };
-            let reaching = inventory.objects.iter().filter(|known| reaches(known, shard, next));
+            let reaching = inventory.objects.iter().filter(|entry| reaches(entry, shard, next));
             let mut labels: Vec<_> = reaching.map(InventoryEntry::label).collect();
             labels.extend(labels.is_empty().then(|| Class::Database.label(database)));
             doubts.extend(labels.into_iter().map(|label| (label, fault)));
         }
         inventory.files.retain(|shard| !damaged.contains_key(&shard.name));
-        for known in &mut inventory.objects {
-            let mut parts = known.partitions.iter().map(|shard| &shard.name).chain(&known.survey);
-            doubts.extend(parts.find_map(|name| damaged.get(name)).map(|fault| (known.label(), fault)));
-            known.partitions.retain(|shard| !damaged.contains_key(&shard.name));
-            known.survey.take_if(|name| damaged.contains_key(name));
+        for entry in &mut inventory.objects {
+            let mut parts = entry.partitions.iter().map(|shard| &shard.name).chain(&entry.survey);
+            doubts.extend(parts.find_map(|name| damaged.get(name)).map(|fault| (entry.label(), fault)));
+            entry.partitions.retain(|shard| !damaged.contains_key(&shard.name));
+            entry.survey.take_if(|name| damaged.contains_key(name));
         }
         Self { inventory, doubts: doubts.into_iter().map(|(name, fault)| doubt(name, fault)).collect() }
     }
@@ -67,8 +67,8 @@ pub fn doubt(name: String, fault: &Fault) -> Finding {
     Finding { name, reason: format!("it cannot be vouched for until a cycle has compared the sites again: {fault}") }
 }
 
-fn reaches(known: &InventoryEntry, shard: &Shard, next: Option<&Shard>) -> bool {
-    known.trees.iter().any(|tree| {
+fn reaches(entry: &InventoryEntry, shard: &Shard, next: Option<&Shard>) -> bool {
+    entry.trees.iter().any(|tree| {
         contains(&tree.key, &shard.first) || (shard.first <= tree.key && next.is_none_or(|next| tree.key < next.first))
     })
 }

@@ -36,10 +36,10 @@ impl From<FileMeta> for Stamp {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
     pub key: String,
-    /// `None`: what is at the standby is ours, but of an unknown version.
+    /// Without it, what is at the standby is ours, but of an unknown version.
     pub primary: Option<Stamp>,
     pub standby: Stamp,
-    /// Written by a load that did not finish its table.
+    /// It was written by a load that did not finish its table.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unpublished: bool,
 }
@@ -56,7 +56,7 @@ pub struct Shard {
     pub name: String,
     pub first: String,
     pub rows: usize,
-    /// Of each site's column. `None` if a row needs work however the sites look.
+    /// Each site's column has one, unless a row needs work however the sites look.
     pub digests: Option<[String; 2]>,
 }
 

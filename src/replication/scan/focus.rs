@@ -1,9 +1,10 @@
 //! The part of a database that one cycle of continuous mode compares. Pure.
 
-use super::Scouted;
+use super::glance::Glance;
 use crate::api::replication_state::{Finding, Findings};
 use crate::site::locations::Place;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// Beyond this many partitions and directories, a table is compared as a whole.
 const MOST_PIECES: usize = 10_000;
@@ -18,14 +19,22 @@ pub struct Focus {
     pub completes: Option<Scouted>,
 }
 
-/// By default, only a table's definition.
+/// What the cycle after a scout takes over from it.
+#[derive(Clone)]
+pub struct Scouted {
+    pub(super) glance: Arc<Glance>,
+    /// The names of the objects that it could not vouch for.
+    pub(super) deferred: BTreeSet<String>,
+}
+
+/// By default it is only a table's definition.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Part {
     pub is_whole: bool,
     pub partitions: BTreeSet<String>,
     /// Those of the partitions that are known to have gone. Another that is missing may have just been renamed.
     pub gone: BTreeSet<String>,
-    /// By key.
+    /// The directories to list, by key.
     pub directories: BTreeMap<String, Place>,
 }
 

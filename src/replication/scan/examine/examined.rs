@@ -1,0 +1,142 @@
+//! An object, with what becomes of it and where its files lie.
+
+use super::evidence::Evidence;
+use crate::catalog::objects::TableKind;
+use crate::fault::Fault;
+use crate::formats::Reached;
+use crate::formats::transactional::View;
+use crate::replication::dump::deferrals::{Deferral, Group};
+use crate::replication::dump::{Action, ObjectChange};
+use crate::replication::inventory::InventoryEntry;
+use crate::replication::scan::glance::GlanceTarget;
+use crate::replication::scan::matching::Matched;
+use crate::site::locations::Place;
+use crate::storage::Uri;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use tracing::Span;
+
+pub struct Examined {
+    pub matched: Matched,
+    pub change: ObjectChange,
+    pub footprint: Footprint,
+    pub views: Views,
+    /// A table has it if its metadata names its files.
+    pub reached: Option<Arc<Reached>>,
+    pub evidence: Evidence,
+    /// Each decision about the object is logged in it.
+    pub span: Span,
+}
+
+/// How readers see a table at each site where it is transactional.
+#[derive(Default)]
+pub struct Views {
+    pub primary: Option<View>,
+    pub standby: Option<View>,
+}
+
+/// Where an object's files lie.
+#[derive(Default)]
+pub struct Footprint {
+    /// What it reaches now. A table's own directory comes first.
+    pub places: Vec<Place>,
+    /// What it reached at the standby, by key.
+    pub old_trees: Vec<(String, Uri)>,
+    pub extent: Extent,
+    /// The keys of its dropped partitions' directories, in a scan that compares only what events named.
+    pub vacated: BTreeMap<String, ()>,
+}
+
+/// How much of an object is compared.
+#[derive(Default)]
+pub enum Extent {
+    #[default]
+    Whole,
+    /// Only some partitions are in focus, and these are the places to list.
+    Part(Vec<Place>),
+}
+
+impl Footprint {
+    pub fn is_whole(&self) -> bool {
+        matches!(self.extent, Extent::Whole)
+    }
+
+    pub fn to_list(&self) -> &[Place] {
+        match &self.extent {
+            Extent::Whole => &self.places,
+            Extent::Part(places) => places,
+        }
+    }
+
+    /// This is for `files.mode: None`. The inventory goes on saying whose the files copied earlier are.
+    pub fn leave_files(&mut self) {
+        self.places.clear();
+        self.old_trees.clear();
+    }
+}
+
+impl Examined {
+    /// Until something is decided, the object is kept as it is.
+    pub fn new(number: usize, matched: Matched, views: Views) -> Self {
+        let change = ObjectChange {
+            number,
+            present: matched.standby_name().cloned(),
+            known: matched.entry().map(|entry| entry.name.clone()),
+            next: InventoryEntry {
+                class: matched.class(),
+                name: matched.name().to_owned(),
+                ..InventoryEntry::default()
+            },
+            ..ObjectChange::default()
+        };
+        let span = tracing::debug_span!("scan", object = change.label());
+        Self {
+            matched,
+            change,
+            footprint: Footprint::default(),
+            views,
+            reached: None,
+            evidence: Evidence::default(),
+            span,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.matched.name()
+    }
+
+    pub fn group(&self) -> Group {
+        self.change.group
+    }
+
+    pub fn is_transactional(&self) -> bool {
+        self.change.next.kind.is_some_and(TableKind::is_transactional)
+    }
+
+    /// It defers the object's group, and names the object as the cause.
+    pub fn deferral(&self, fault: Fault) -> Deferral {
+        Deferral::new(self.group(), Some(&self.change.label()), fault)
+    }
+
+    /// Whether a load would change anything about it but its files.
+    pub fn has_work(&self) -> bool {
+        let change = &self.change;
+        change.action != Action::Keep
+            || change.partition_batches > 0
+            || change.advance_from.is_some()
+            || self.matched.entry() != Some(&change.next)
+    }
+
+    /// The directories that the scan is about to list for a table.
+    pub fn glance_targets(&self) -> impl Iterator<Item = GlanceTarget> {
+        let places = self.footprint.to_list().iter().filter(|_| !self.matched.is_deferred());
+        places.filter_map(|place| GlanceTarget::of(self.matched.primary_table()?, place))
+    }
+}
+
+#[cfg(test)]
+impl Examined {
+    pub fn sample(matched: Matched, places: Vec<Place>) -> Self {
+        Self { footprint: Footprint { places, ..Footprint::default() }, ..Self::new(0, matched, Views::default()) }
+    }
+}

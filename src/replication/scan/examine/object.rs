@@ -1,0 +1,164 @@
+//! Gathers what the decision on one object needs, and finds the places that it reaches.
+
+use super::examined::{Examined, Extent};
+use super::{decide, open_files, partitions, write_ids};
+use crate::catalog::objects::{Table, TableKind};
+use crate::fault::{Kind, Outcomes, Result};
+use crate::formats::directory::globs;
+use crate::formats::{self, FileSource, Survey, Surveyed, Surveyor};
+use crate::replication::definition::{Definition, Reach, Subject, check_supported, migration, respell};
+use crate::replication::inventory::Ownership;
+use crate::replication::scan::context::{Context, Purpose};
+use crate::site::WAREHOUSE;
+use crate::site::locations::{Locations, Place, Shape};
+use crate::storage::format;
+use std::sync::Arc;
+
+/// A failure that concerns only this object defers it. A view `loses_source` if the standby drops a table that it reads.
+pub async fn examine(context: &Context<'_>, object: &mut Examined, loses_source: bool) -> Result<()> {
+    let locations = &context.translator.locations;
+    let trees = object.matched.entry().into_iter().flat_map(|entry| &entry.trees);
+    object.footprint.old_trees =
+        trees.filter_map(|tree| Some((tree.key.clone(), locations.at_standby(&tree.key)?))).collect();
+    object.evidence.pointer = object.matched.standby().and_then(|present| context.pointer(&present.definition));
+    if !object.matched.is_deferred() {
+        let mut reach = Reach::default();
+        let compared = compare(context, object, loses_source, &mut reach).await;
+        object.footprint.places = reach.into_places();
+        let checked = async {
+            compared?;
+            check_globs(context, object).await?;
+            open_files::note(context, object).await
+        };
+        if let Err(fault) = checked.await.isolate()? {
+            object.matched.defer(fault);
+        }
+        record_trees(object);
+    }
+    context.pair.progress.update(|status| status.tables_done += 1);
+    Ok(())
+}
+
+fn record_trees(Examined { matched, change, footprint, .. }: &mut Examined) {
+    change.next.trees = footprint.places.iter().map(|place| place.tree.clone()).collect();
+    if let (Extent::Part(listed), Some(entry)) = (&mut footprint.extent, matched.entry()) {
+        listed.extend(footprint.places.iter().skip(1).cloned());
+        footprint.old_trees.clear();
+        // Its other partitions go on reaching what they did.
+        let mut trees = entry.trees.clone();
+        trees.extend(change.next.trees.iter().filter(|tree| !entry.trees.contains(tree)).cloned());
+        change.next.trees = trees;
+    }
+}
+
+async fn compare(context: &Context<'_>, object: &mut Examined, loses_source: bool, reach: &mut Reach) -> Result<()> {
+    let pair = context.pair;
+    let Some(source) = object.matched.primary().cloned() else {
+        decide::drop_object(object);
+        return partitions::compare(context, object, None, reach).await;
+    };
+    let table = source.definition.table();
+    if let Some(table) = table {
+        (pair.primary.catalog.dialect().check_source)(table)?;
+        check_supported(table, pair.policy.copies_files, &pair.policy.trust)?;
+    }
+    object.change.next.primary = source.sighting();
+    object.change.next.kind = table.map(Table::kind);
+    let mut wanted = context.translator.wanted(&source.definition, object.change.next.kind, reach)?;
+    if let Some(present) = object.matched.standby().filter(|_| pair.has_failed_over()) {
+        keep_locations(context, &mut wanted, &source.definition, &present.definition);
+    }
+    if let Some(location) =
+        table.and_then(Table::data_location).filter(|_| object.change.next.kind != Some(TableKind::View))
+    {
+        let place = context.translator.locations.place(location, Shape::Directory)?;
+        record_owner(context, object, &place).await?;
+        write_ids::cut(context, object, &place).await?;
+    }
+    if let Some(table) =
+        table.filter(|table| pair.policy.copies_files && formats::of(table).file_source() == FileSource::Metadata)
+    {
+        survey(context, object, table, reach).await?;
+    }
+    let migrated = migration::apply(&wanted, object.change.next.ownership.as_ref());
+    decide::update_object(object, &migrated, &pair.standby.catalog.dialect(), loses_source)?;
+    object.change.wanted = Some(wanted);
+    let part = context.request.part(object.name()).filter(|part| decide::allows_part(object, part, reach.own()));
+    partitions::compare(context, object, part, reach).await
+}
+
+/// A round trip changes no location.
+fn keep_locations(context: &Context<'_>, wanted: &mut Definition, source: &Definition, present: &Definition) {
+    match (&mut wanted.subject, &source.subject, &present.subject) {
+        (Subject::Database(wanted), Subject::Database(source), Subject::Database(present)) => {
+            let pair = context.pair;
+            let outward = Locations::new(
+                &pair.standby.home.config,
+                &pair.primary.home.config,
+                pair.policy.copies_files,
+                [].iter(),
+            );
+            respell::keep_directories(wanted, source, present, &outward);
+        }
+        (wanted, _, present) => respell::keep_spellings(wanted, present),
+    }
+}
+
+/// The places that metadata names are never taken for patterns.
+async fn check_globs(context: &Context<'_>, object: &Examined) -> Result<()> {
+    for place in object.footprint.places.iter().filter(|_| context.pair.policy.copies_files && object.reached.is_none())
+    {
+        globs::check(&context.pair.primary.home.storage, place).await?;
+    }
+    Ok(())
+}
+
+async fn record_owner(context: &Context<'_>, object: &mut Examined, place: &Place) -> Result<()> {
+    let Some(rule) = context.migration else { return Ok(()) };
+    let primary = &context.pair.primary;
+    if object.change.next.kind == Some(TableKind::Managed) {
+        let owner = primary.home.storage.at(&place.primary)?.owner(&place.primary).await.found()?;
+        let recorded = || object.matched.own_entry()?.ownership.as_ref()?.location_owner.clone();
+        object.change.next.ownership = Some(Ownership {
+            location_owner: owner.unwrap_or_else(recorded),
+            migration_owner: rule.owner.clone(),
+            in_warehouse: primary.home.config.root(WAREHOUSE).is_some_and(|root| place.primary.below(root).is_some()),
+        });
+    }
+    object.change.next.trees = vec![place.tree.clone()];
+    object.matched.own_entry().map_or(Ok(()), |before| migration::guard_table(rule, before, &object.change.next))
+}
+
+/// Reads which files the table's metadata names, and stores that for later scans.
+async fn survey(context: &Context<'_>, object: &mut Examined, table: &Table, reach: &mut Reach) -> Result<()> {
+    let _turn = context.surveys.acquire().await;
+    let name = object
+        .matched
+        .own_entry()
+        .and_then(|entry| entry.survey.clone())
+        .filter(|_| !context.request.stale_surveys.contains(object.name()));
+    let earlier: Option<Survey> = match &name {
+        Some(name) => context.shards.find(name).await?,
+        None => None,
+    };
+    let before = earlier.as_ref().map(|earlier| (earlier.basis.clone(), earlier.table_version.clone()));
+    let surveyor = Surveyor::new(
+        &context.pair.primary,
+        &context.pair.standby.home,
+        &context.translator.locations,
+        context.staging(object.change.number),
+    );
+    let Surveyed { survey, reached } = surveyor.survey(table, &reach.clone().into_places(), earlier).await?;
+    surveyor.places(&survey)?.into_iter().for_each(|place| reach.add(place));
+    object.reached = Some(Arc::new(reached));
+    object.change.next.survey = match context.purpose {
+        _ if before == Some((survey.basis.clone(), survey.table_version.clone())) => name,
+        Purpose::Dump(directory) => {
+            let too_many =
+                |_| Kind::Refused.because("its snapshots name too many files; expire some, or exclude the table");
+            Some(context.shards.save(directory.number, format::encode(&survey).map_err(too_many)?).await?)
+        }
+        Purpose::Plan | Purpose::Scout | Purpose::Verify { .. } => None,
+    };
+    Ok(())
+}

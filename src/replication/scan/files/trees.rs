@@ -1,0 +1,138 @@
+//! Which trees are listed at each site, and whose they are.
+
+use crate::catalog::objects::Table;
+use crate::digest::number;
+use crate::formats::directory::partition_of;
+use crate::formats::transactional::{Compacting, Reading, View};
+use crate::replication::dump::deferrals::Deferrals;
+use crate::replication::scan::examine::Examined;
+use crate::replication::scan::listing::TreeToList;
+use crate::site::locations::{Place, contains, enclosing};
+use crate::storage::Uri;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Trees {
+    /// The objects that reach each tree now.
+    live: BTreeMap<String, Vec<usize>>,
+    /// One object for each tree, old or new.
+    owners: BTreeMap<String, usize>,
+    /// The outermost live trees.
+    pub places: BTreeMap<String, (Place, usize)>,
+    /// The outermost of all trees, at the standby.
+    outer: BTreeMap<String, (Uri, usize)>,
+}
+
+impl Trees {
+    pub fn new(objects: &[Examined]) -> Self {
+        let (mut live, mut places, mut all) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new(), BTreeMap::new());
+        let mut owners = BTreeMap::new();
+        for (index, object) in objects.iter().enumerate().filter(|(_, object)| !object.matched.is_deferred()) {
+            let own: BTreeMap<_, _> =
+                object.footprint.places.iter().map(|place| (place.tree.key.clone(), place)).collect();
+            for (key, _) in outermost(own) {
+                live.entry(key.clone()).or_default().push(index);
+                owners.entry(key).or_insert(index);
+            }
+            for place in object.footprint.to_list() {
+                all.entry(place.tree.key.clone()).or_insert((place.standby.clone(), index));
+                places.entry(place.tree.key.clone()).or_insert((place.clone(), index));
+            }
+        }
+        for (index, object) in objects.iter().enumerate() {
+            for (key, uri) in &object.footprint.old_trees {
+                all.entry(key.clone()).or_insert((uri.clone(), index));
+                owners.entry(key.clone()).or_insert(index);
+            }
+        }
+        Self {
+            live,
+            owners,
+            places: outermost(places).into_iter().collect(),
+            outer: outermost(all).into_iter().collect(),
+        }
+    }
+
+    /// The object whose tree is nearest above `key`, and the path below that tree.
+    pub fn owner<'k>(&self, key: &'k str) -> Option<(usize, &'k str)> {
+        enclosing(&self.owners, key).map(|(index, below)| (*index, below))
+    }
+
+    /// The partition's directory, or the table's: what is published as a whole.
+    fn unit_key<'k>(&self, key: &'k str) -> &'k str {
+        let below = self.owner(key).map_or("", |(_, below)| below);
+        &key[..key.len() - below.len() + partition_of(below).len()]
+    }
+
+    pub fn unit(&self, key: &str) -> u64 {
+        number(self.unit_key(key))
+    }
+
+    /// The unit's directory, if an object reaches it now.
+    pub fn unit_place(&self, key: &str) -> Option<Place> {
+        enclosing(&self.places, key)?.0.0.within(self.unit_key(key))
+    }
+
+    /// All that is listed at the standby.
+    pub fn keys(&self) -> BTreeSet<String> {
+        self.outer.keys().cloned().collect()
+    }
+
+    pub fn is_reached(&self, key: &str) -> bool {
+        self.readers(key).next().is_some()
+    }
+
+    /// Every object that reaches `key` now.
+    pub fn readers<'a>(&'a self, key: &'a str) -> impl Iterator<Item = usize> + 'a {
+        let ends = key.match_indices('/').map(|(at, _)| at + 1).chain((!key.ends_with('/')).then_some(key.len()));
+        ends.filter_map(|end| self.live.get(&key[..end])).flatten().copied()
+    }
+
+    /// The trees to list at the primary, and those at the standby.
+    pub fn to_list(
+        &self,
+        objects: &[Examined],
+        deferrals: &Deferrals,
+        for_hive_3: bool,
+        compacting: &Compacting,
+    ) -> [Vec<TreeToList>; 2] {
+        let tree = |key: &String, uri: &Uri, object: &Examined, view: &Option<View>, replicated| {
+            let (group, culprit) = (object.group(), object.change.label());
+            let is_partitioned = object.matched.primary_table().is_some_and(Table::is_partitioned);
+            let reading =
+                |view| Reading { view, replicated, for_hive_3, is_partitioned, compacting: compacting.clone() };
+            let reading = view.clone().map(reading);
+            (!deferrals.has(group)).then(|| TreeToList {
+                group,
+                culprit,
+                reading,
+                ..TreeToList::bare(key.clone(), uri.clone())
+            })
+        };
+        let primary = self.places.iter().filter_map(|(key, (place, index))| {
+            let object = &objects[*index];
+            tree(
+                key,
+                &place.primary,
+                object,
+                &object.views.primary,
+                Some(object.matched.own_entry().map_or(0, |entry| entry.write_id)),
+            )
+        });
+        let standby = self
+            .outer
+            .iter()
+            .filter_map(|(key, (uri, index))| tree(key, uri, &objects[*index], &objects[*index].views.standby, None));
+        [primary.collect(), standby.collect()]
+    }
+}
+
+/// Of keys in order, those that lie below no other.
+fn outermost<T>(sorted: impl IntoIterator<Item = (String, T)>) -> Vec<(String, T)> {
+    let mut kept: Vec<(String, T)> = Vec::new();
+    for (key, value) in sorted {
+        if kept.last().is_none_or(|(outer, _)| !contains(outer, &key)) {
+            kept.push((key, value));
+        }
+    }
+    kept
+}

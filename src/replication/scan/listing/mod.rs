@@ -1,0 +1,131 @@
+//! Lists many trees of one site as a single stream, in key order.
+
+mod transactional;
+
+use crate::fault::{Kind, Outcomes, Result};
+use crate::formats::directory::is_scratch;
+use crate::formats::transactional::Reading;
+use crate::replication::dump::deferrals::{Deferrals, Group};
+use crate::replication::inventory::Stamp;
+use crate::storage::{Entry, FileMeta, Storage, Uri};
+use crate::tasks::ahead;
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use std::sync::Arc;
+
+/// Entries of a tree that are fetched before its turn.
+const FIRST_PAGE: usize = 1000;
+/// It is shown the key of each file, before any is left out or renamed.
+pub type Observer = Arc<dyn Fn(&str, &FileMeta) + Send + Sync>;
+
+pub type Listing = BoxStream<'static, Result<Listed>>;
+
+pub struct TreeToList {
+    pub key: String,
+    pub uri: Uri,
+    pub group: Group,
+    pub culprit: String,
+    pub reading: Option<Reading>,
+    pub observer: Option<Observer>,
+}
+
+impl TreeToList {
+    /// For a listing that defers no group, and leaves nothing out.
+    pub fn bare(key: String, uri: Uri) -> Self {
+        Self { key, uri, group: Group::default(), culprit: String::new(), reading: None, observer: None }
+    }
+}
+
+/// A file or an empty directory.
+#[derive(Clone)]
+pub struct Listed {
+    pub key: String,
+    pub tree: Arc<TreeToList>,
+    pub stamp: Stamp,
+    /// It lies in a transactional table, and no reader uses it.
+    pub unused: bool,
+}
+
+impl Listed {
+    pub fn uri(&self) -> Uri {
+        self.tree.uri.join(self.stamp.alias.as_deref().unwrap_or(&self.key[self.tree.key.len()..]))
+    }
+}
+
+/// A tree that cannot be listed to its end defers its group.
+pub fn list(storage: &Storage, trees: Vec<TreeToList>, deferrals: &Deferrals, width: usize) -> Listing {
+    let (storage, deferrals) = (storage.clone(), deferrals.clone());
+    let started = trees.into_iter().map(move |tree| {
+        let mut entries = guarded(&storage, Arc::new(tree), deferrals.clone()).fuse();
+        async move {
+            let first: Vec<_> = entries.by_ref().take(FIRST_PAGE).try_collect().await?;
+            Ok(stream::iter(first).map(Ok).chain(entries))
+        }
+    });
+    ahead(width, started).try_flatten().boxed()
+}
+
+fn guarded(storage: &Storage, tree: Arc<TreeToList>, deferrals: Deferrals) -> Listing {
+    let entries = one_tree(storage.clone(), tree.clone());
+    stream::try_unfold((entries, tree, deferrals), async |(mut entries, tree, deferrals)| {
+        let next = deferrals.absorb(tree.group, Some(&tree.culprit), entries.try_next().await)?;
+        Ok(next.flatten().map(|listed| (listed, (entries, tree, deferrals))))
+    })
+    .boxed()
+}
+
+pub fn one_tree(storage: Storage, tree: Arc<TreeToList>) -> Listing {
+    let entries = if tree.key.ends_with('/') { directory(storage, tree.uri.clone()) } else { file(storage, &tree) };
+    let entries = match (tree.observer.clone(), tree.key.clone()) {
+        (Some(observe), key) => {
+            entries.inspect_ok(move |entry| observe(&format!("{key}{}", entry.path), &entry.meta)).boxed()
+        }
+        (None, _) => entries,
+    };
+    let listed = match tree.reading {
+        Some(_) => transactional::read(tree, entries),
+        None => entries.map_ok(move |entry| plain(&tree, entry)).boxed(),
+    };
+    without_parents(listed)
+}
+
+fn plain(tree: &Arc<TreeToList>, entry: Entry) -> Listed {
+    Listed { key: format!("{}{}", tree.key, entry.path), tree: tree.clone(), stamp: entry.meta.into(), unused: false }
+}
+
+fn file(storage: Storage, tree: &TreeToList) -> BoxStream<'static, Result<Entry>> {
+    let uri = tree.uri.clone();
+    let found = async move { Ok(storage.stat(&uri).await?.map(|meta| Entry { path: String::new(), meta })) };
+    stream::once(found).try_filter_map(async |entry| Ok(entry)).boxed()
+}
+
+fn directory(storage: Storage, uri: Uri) -> BoxStream<'static, Result<Entry>> {
+    let entries = async move {
+        let mut entries = storage.list(&uri).fuse();
+        let first = entries.try_next().await?;
+        // Hive 3 reads a table whose location is a file, and its listing is empty. An empty one marks the directory.
+        if first.is_none() && storage.at(&uri)?.stat(&uri).await.found()?.is_some_and(|(meta, _)| meta.size > 0) {
+            return Err(Kind::Unsupported
+                .because(format!("site {}: the location {uri} is a file; use its directory", storage.site)));
+        }
+        Ok(stream::iter(first).map(Ok).chain(entries))
+    };
+    stream::once(entries).try_flatten().try_filter(|entry| std::future::ready(!is_scratch(&entry.path))).boxed()
+}
+
+/// Stores differ in which directories they list, but an empty one shows in all of them.
+fn without_parents(entries: Listing) -> Listing {
+    stream::try_unfold((entries.fuse(), None::<Listed>), async |(mut entries, mut held)| {
+        loop {
+            let next = entries.try_next().await?;
+            let is_parent =
+                |this: &Listed| this.key.ends_with('/') && next.as_ref().is_some_and(|n| n.key.starts_with(&this.key));
+            match held.take().filter(|this| !is_parent(this)) {
+                Some(this) => return Ok(Some((this, (entries, next)))),
+                None if next.is_none() => return Ok(None),
+                None => held = next,
+            }
+        }
+    })
+    .boxed()
+}

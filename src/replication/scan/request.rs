@@ -1,0 +1,55 @@
+//! What a scan is asked for.
+
+use super::focus::{Focus, Part, Scouted};
+use super::glance::Glance;
+use crate::replication::inventory::Class;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// By default it asks for everything. A scan that finds it too narrow says what it needs, and is run again.
+#[derive(Clone, Default)]
+pub struct ScanRequest {
+    pub focus: Option<Focus>,
+    /// All tables' definitions are read, so that a table is followed wherever it was renamed to.
+    pub reads_all_tables: bool,
+    /// These tables are in the way of others, so their drop cannot wait.
+    pub in_the_way: BTreeSet<String>,
+    /// The earlier surveys of these tables do not count.
+    pub stale_surveys: BTreeSet<String>,
+    /// A scout or an earlier attempt may have taken it already.
+    pub glance: Option<Arc<Glance>>,
+}
+
+impl ScanRequest {
+    pub fn new(focus: Option<&Focus>) -> Self {
+        let glance = focus.and_then(|focus| Some(focus.completes.as_ref()?.glance.clone()));
+        Self { focus: focus.cloned(), glance, ..Self::default() }
+    }
+
+    pub fn reads(&self, class: Class, name: &str) -> bool {
+        self.focus.as_ref().is_none_or(|focus| match class {
+            Class::Database => true,
+            Class::Table => self.reads_all_tables || focus.tables.contains_key(name),
+            Class::Function => focus.functions,
+        })
+    }
+
+    /// What is in focus of a table, unless that is all of it.
+    pub fn part(&self, table: &str) -> Option<&Part> {
+        self.focus.as_ref()?.tables.get(table).filter(|part| !part.is_whole)
+    }
+
+    pub fn scouted(&self) -> Option<&Scouted> {
+        self.focus.as_ref()?.completes.as_ref()
+    }
+
+    /// Whether the cycle is to give a recovery point, from what a scout found.
+    pub fn completes(&self) -> bool {
+        self.scouted().is_some()
+    }
+
+    /// Whether only what some events named is compared.
+    pub fn is_partial(&self) -> bool {
+        self.focus.is_some() && !self.completes()
+    }
+}

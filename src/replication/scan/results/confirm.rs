@@ -1,0 +1,107 @@
+//! A second look at the primary, before what the scan found is believed.
+
+use crate::catalog::objects::{Stored, Table};
+use crate::fault::{Kind, Outcomes, Result};
+use crate::replication::definition::read::identity;
+use crate::replication::dump::deferrals::Deferrals;
+use crate::replication::inventory::Class;
+use crate::replication::pair::database_missing;
+use crate::replication::scan::context::Context;
+use crate::replication::scan::examine::Examined;
+use crate::replication::scan::files::Compared;
+use crate::site::locations::Place;
+
+/// Defers the objects that turn out not to be as the scan found them.
+pub async fn confirm(context: &Context<'_>, compared: &Compared) -> Result<()> {
+    let (busy, deferrals) = (compared.busy_groups(), &compared.deferrals);
+    let undeferred = || compared.objects.iter().filter(|object| !deferrals.has(object.group()));
+    let changed: Vec<_> = undeferred().filter(|object| busy.contains(&object.group())).collect();
+    tables_stood_still(context, &changed, deferrals).await?;
+    resources_are_there(context, &undeferred().collect::<Vec<_>>(), deferrals).await?;
+    roots_are_there(context, &changed, deferrals).await
+}
+
+/// A table that was moved, dropped or replaced while it was listed would be loaded with the wrong files.
+async fn tables_stood_still(context: &Context<'_>, changed: &[&Examined], deferrals: &Deferrals) -> Result<()> {
+    let (primary, scope) = (&context.pair.primary, &context.pair.policy.scope);
+    let tables = || changed.iter().filter(|object| object.matched.is_table() && scope.contains(object.name()));
+    let names: Vec<String> = tables().map(|object| object.name().to_owned()).collect();
+    let now = primary.catalog.tables(primary.database(), &names).await?;
+    // A metastore lists no tables, and reports no error, for a database that is gone.
+    if !changed.is_empty() && primary.catalog.database(primary.database()).await.essential()?.is_none() {
+        return Err(database_missing(primary));
+    }
+    for object in tables() {
+        let essence = |table: &Table| (table.kind(), table.location().map(str::to_owned));
+        let fault = match (object.matched.primary_table(), now.get(object.name())) {
+            (_, Some(Err(fault))) => fault.clone(),
+            (Some(before), Some(Ok(now)))
+                if essence(before) == essence(now) && object.change.next.primary.identity == identity(now) =>
+            {
+                continue;
+            }
+            (None, None) => continue,
+            (None, Some(Ok(now)))
+                if object.matched.entry().is_none_or(|entry| entry.primary.identity != identity(now)) =>
+            {
+                continue;
+            }
+            // Without ids, the table that took its name may have its creation time.
+            (None, Some(Ok(_))) if context.translator.names.contains(object.name()) => continue,
+            _ => Kind::Changed.because("it was renamed, moved or dropped during the scan"),
+        };
+        deferrals.add(object.deferral(fault));
+    }
+    Ok(())
+}
+
+/// A file system that is not mounted looks like tables that lost all their files.
+async fn roots_are_there(context: &Context<'_>, changed: &[&Examined], deferrals: &Deferrals) -> Result<()> {
+    let primary = &context.pair.primary;
+    let emptied = |object: &&&Examined| {
+        object.change.next.totals.files == 0 && object.matched.entry().is_some_and(|entry| entry.totals.files > 0)
+    };
+    for object in changed.iter().filter(emptied) {
+        let reached = |root: &&crate::site::Root| {
+            object
+                .footprint
+                .places
+                .iter()
+                .any(|place| place.primary.below(&root.uri).is_some_and(|below| !below.is_empty()))
+        };
+        for root in primary.home.config.roots.iter().filter(|root| !root.uri.scheme.is_object_store()).filter(reached) {
+            if primary.home.storage.at(&root.uri)?.subdirectories(&root.uri).await?.is_empty() {
+                let problem = format!(
+                    "site {}: {} ({}) is missing or empty; check that it is mounted",
+                    primary.name(),
+                    root.field,
+                    root.uri
+                );
+                deferrals.add(object.deferral(Kind::Refused.because(problem)));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A function is of no use without its JARs, and the standby may have the last copy.
+async fn resources_are_there(context: &Context<'_>, objects: &[&Examined], deferrals: &Deferrals) -> Result<()> {
+    let primary = &context.pair.primary;
+    let lacks = |object: &&&Examined| {
+        object.matched.class() == Class::Function
+            && object.change.next.totals.files < object.footprint.places.len() as u64
+    };
+    for object in objects.iter().filter(lacks) {
+        for Place { primary: uri, .. } in &object.footprint.places {
+            let missing = || {
+                Kind::Refused.because(format!(
+                    "site {}: its resource {uri} is missing; restore it, or drop the function",
+                    primary.name()
+                ))
+            };
+            let found = primary.home.storage.stat(uri).await.and_then(|meta| meta.ok_or_else(missing));
+            deferrals.absorb(object.group(), Some(&object.change.label()), found)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! Takes one request through the stages of a scan.
+
+use super::context::{Context, Purpose};
+use super::examine::{self, Examined};
+use super::files::{self, Compared};
+use super::glance::Glance;
+use super::grouping;
+use super::matching::{self, Matched, Matches};
+use super::request::ScanRequest;
+use super::results::{Scan, confirm};
+use crate::clock;
+use crate::fault::{Kind, Result};
+use crate::replication::inventory::{Inventory, InventoryEntry, Salvage};
+use crate::replication::pair::Pair;
+use crate::site::read_transaction::with_read_transaction;
+use crate::site::record::Position;
+use std::collections::BTreeSet;
+
+pub enum Attempt<T> {
+    Done(T),
+    /// The request turned out to be too narrow, and this one takes its place.
+    Again(Box<ScanRequest>),
+}
+
+fn again<T>(request: ScanRequest, reason: &str) -> Result<Attempt<T>> {
+    tracing::debug!(reason, "the scan starts again");
+    Ok(Attempt::Again(request.into()))
+}
+
+pub async fn attempt(
+    pair: &Pair,
+    position: &Position,
+    purpose: Purpose<'_>,
+    request: &ScanRequest,
+) -> Result<Attempt<Scan>> {
+    let started = clock::now();
+    pair.progress.begin("Scanning", 0, 0, 0);
+    let (event_id, inventory) =
+        futures::try_join!(pair.primary.catalog.events().last_event_id(), open_inventory(pair, position, purpose))?;
+    let glance = match (&request.glance, &request.focus, purpose) {
+        (None, None, Purpose::Dump(_) | Purpose::Scout) => {
+            Some(Glance::take(pair, (started, event_id), &inventory.objects).await?.into())
+        }
+        (glance, ..) => glance.clone(),
+    };
+
+    let Matches { mut objects, names, bystanders } =
+        matching::read(pair, request, &inventory.objects, position.last_event_id.zip(event_id)).await?;
+    if matching::has_lost_track(request, &objects) {
+        return again(ScanRequest::default(), "a table that the scout found has gone");
+    }
+    matching::select(request, &mut objects);
+    if matching::needs_all_tables(request, &objects) {
+        return again(ScanRequest { reads_all_tables: true, ..request.clone() }, "a table may have been renamed");
+    }
+    glance.iter().for_each(|glance| matching::check_glance(glance, request, &mut objects));
+    let unmatched = unmatched(&inventory, &objects);
+
+    let context = &Context::new(pair, purpose, request, &inventory, names, glance);
+    pair.progress.begin("Scanning", objects.len() as u64, 0, 0);
+    let holds_off_cleaner = objects.iter().any(examine::needs_write_ids) && matches!(purpose, Purpose::Dump(_));
+    let comparison = compare(context, objects, &inventory, &unmatched, &bystanders);
+    let compared = match with_read_transaction(&pair.primary, holds_off_cleaner, comparison).await? {
+        (Attempt::Done(compared), transaction) => {
+            defer_if_cleaned(&compared, transaction);
+            compared
+        }
+        (Attempt::Again(wider), _) => return Ok(Attempt::Again(wider)),
+    };
+
+    if matching::is_overtaken(request, compared.objects.iter().map(|object| &object.matched)) {
+        return again(ScanRequest::default(), "a table has lost something since the scout saw it");
+    }
+    // A rewritten file that is made again may have another size, which the files above it have to record.
+    let stale = compared.stale_surveys();
+    if !stale.is_subset(&request.stale_surveys) {
+        let wider = ScanRequest { stale_surveys: &stale | &request.stale_surveys, ..request.clone() };
+        return again(wider, "the standby has lost a rewritten file");
+    }
+    confirm(context, &compared).await?;
+    let as_of = context.glance.as_ref().map_or((started, event_id), |glance| glance.as_of);
+    Ok(Attempt::Done(Scan::new(context, as_of, compared, &unmatched)))
+}
+
+async fn open_inventory(pair: &Pair, position: &Position, purpose: Purpose<'_>) -> Result<Inventory> {
+    let standby = &pair.standby.home;
+    match purpose {
+        Purpose::Dump(_) | Purpose::Scout => Inventory::open(standby, position.inventory).await,
+        // These write nothing, so they cannot mend it first.
+        Purpose::Plan | Purpose::Verify { .. } => Ok(Salvage::of(standby, position.inventory).await?.inventory),
+    }
+}
+
+/// The inventory's entries that the request's focus leaves out.
+fn unmatched<'a>(inventory: &'a Inventory, objects: &[Matched]) -> Vec<&'a InventoryEntry> {
+    let matched: BTreeSet<_> =
+        objects.iter().filter_map(Matched::entry).map(|entry| (entry.class, &entry.name)).collect();
+    inventory.objects.iter().filter(|entry| !matched.contains(&(entry.class, &entry.name))).collect()
+}
+
+/// The stages that read write ids and files, during which the primary's cleaner has to wait.
+async fn compare(
+    context: &Context<'_>,
+    objects: Vec<Matched>,
+    inventory: &Inventory,
+    unmatched: &[&InventoryEntry],
+    bystanders: &[String],
+) -> Result<Attempt<Compared>> {
+    let (request, copies_files) = (context.request, context.pair.policy.copies_files);
+    let mut objects = examine::all(context, objects, bystanders).await?;
+    if let Some(wider) = grouping::with_sharers(request, &objects, unmatched).filter(|_| copies_files) {
+        return again(wider, "an object outside the focus shares a directory");
+    }
+    examine::restore_foreign_keys(&mut objects);
+    if copies_files {
+        grouping::refuse_conflicts(&mut objects);
+    } else {
+        objects.iter_mut().for_each(|object| object.footprint.leave_files());
+    }
+    if let Some(wider) = wider_glance(context, &objects).await? {
+        let wider = ScanRequest { glance: Some(wider.into()), ..request.clone() };
+        return again(wider, "partitions lie in places that the glance did not list");
+    }
+    files::compare(context, grouping::group(objects), &inventory.files).await.map(Attempt::Done)
+}
+
+/// It takes in the places that only the partitions have shown, if there are any.
+async fn wider_glance(context: &Context<'_>, objects: &[Examined]) -> Result<Option<Glance>> {
+    let glance = context.glance.as_ref().filter(|glance| !glance.is_extended && context.request.focus.is_none());
+    let Some(glance) = glance else { return Ok(None) };
+    let unseen: Vec<_> =
+        objects.iter().flat_map(Examined::glance_targets).filter(|target| !glance.covers(target)).collect();
+    if unseen.is_empty() {
+        return Ok(None);
+    }
+    let mut wider = glance.extended();
+    wider.list(context.pair, unseen).await?;
+    Ok(Some(wider))
+}
+
+/// If the read transaction did not last, the files that a transactional table seems to lose may be the cleaner's work.
+fn defer_if_cleaned(compared: &Compared, transaction: Result<()>) {
+    let Err(fault) = transaction else { return };
+    let fault = Kind::Changed.because(format!("the cleaner may have run during the scan: {fault}"));
+    for object in
+        compared.objects.iter().filter(|object| object.is_transactional() && object.change.changes.files_removed > 0)
+    {
+        compared.deferrals.add(object.deferral(fault.clone()));
+    }
+}
