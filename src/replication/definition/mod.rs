@@ -12,7 +12,6 @@ mod relocate;
 pub mod respell;
 mod support;
 mod translate;
-mod trust;
 mod views;
 
 pub use compare::{Fit, Verdict};
@@ -20,7 +19,6 @@ pub use reach::Reach;
 pub use relocate::{relocate, relocate_resources, relocate_table};
 pub use support::{check_supported, needs_recreating, unsupported_kind};
 pub use translate::Translator;
-pub use trust::Trust;
 
 use crate::catalog::constraints::Constraint;
 use crate::catalog::objects::{Database, Function, Object, Partition, Table, field};

@@ -1,11 +1,12 @@
 //! Finds what, in a definition for the standby, would lead an engine to the primary or to files that are not copied. Pure.
 
+use super::Subject;
 use super::mentions::{Mention, mentions};
-use super::{Subject, Trust};
 use crate::catalog::objects::field::{storage, table};
 use crate::catalog::objects::{Object, Stored};
 use crate::fault::PROTECT_OTHERWISE;
 use crate::fault::{Fault, Kind, excerpt};
+use crate::replication::policy::Trust;
 use crate::site::locations::Locations;
 use crate::storage::{Family, Uri};
 use crate::thrift::{Struct, Value};

@@ -4,7 +4,7 @@ use super::{Definition, Subject};
 use crate::catalog::MOST_CONNECTIONS;
 use crate::catalog::objects::{Stored, Table, TableKind};
 use crate::fault::{Outcomes, Result};
-use crate::replication::inventory::{Class, Identity, Sighting};
+use crate::replication::inventory::{Class, Identity, ObjectVersion};
 use crate::site::Site;
 use crate::tasks::each;
 use std::collections::BTreeMap;
@@ -28,8 +28,8 @@ impl Found {
         Self { identity: Identity::default(), definition: Definition::new(subject), has_snapshot: false }
     }
 
-    pub fn sighting(&self) -> Sighting {
-        Sighting { identity: self.identity, stamp: self.definition.stamp() }
+    pub fn version(&self) -> ObjectVersion {
+        ObjectVersion { identity: self.identity, stamp: self.definition.stamp() }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Which tables Requeen can copy rightly, and which changes a metastore cannot make by an alter.
 
-use super::Trust;
 use crate::catalog::objects::field::storage;
 use crate::catalog::objects::{Object, Stored, Table, TableKind};
 use crate::fault::{Fault, Kind, PROTECT_OTHERWISE, Result, excerpt};
 use crate::formats::{self, FileSource, METADATA_LOCATION, PROVIDER};
+use crate::replication::policy::Trust;
 
 /// Those that read just the files in a directory, by package.
 const INPUT_FORMATS: [(&str, &[&str]); 20] = [

@@ -81,13 +81,13 @@ pub struct Identity {
 
 /// Which object it is at one site, and the version of its definition there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct ObjectVersion {
     pub identity: Identity,
     pub stamp: Stamp,
 }
 
 /// The names in the text are fixed, whatever the types are called.
-impl Canonical for Sighting {
+impl Canonical for ObjectVersion {
     fn canonical(&self) -> String {
         let (Identity { id, create_time }, Stamp { meta, alias }) = (&self.identity, &self.stamp);
         let identity = format!("Identity {{ id: {}, create_time: {create_time} }}", id.canonical());
@@ -131,8 +131,8 @@ pub struct InventoryEntry {
     pub class: Class,
     /// Its name at the standby.
     pub name: String,
-    pub primary: Sighting,
-    pub standby: Sighting,
+    pub primary: ObjectVersion,
+    pub standby: ObjectVersion,
     /// Its kind at the primary, which is unknown just after a failover.
     pub kind: Option<TableKind>,
     /// A table's own directory comes first.

@@ -1,8 +1,10 @@
 //! A policy's spec, checked and with its defaults.
 
 pub mod scope;
+mod trust;
 
-use super::definition::Trust;
+pub use trust::Trust;
+
 use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, DEFAULT_SCAN_INTERVAL, FilesMode, RebuildMode, ReplicationPolicySpec};
 use crate::api::units::DurationText;
 use crate::fault::{Result, invalid};

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 pub fn drop_object(Examined { matched, change, evidence, .. }: &mut Examined) {
     change.action = Action::Drop;
     let Some(present) = matched.standby() else { return };
-    change.next.standby = present.sighting();
+    change.next.standby = present.version();
     let stamp = &change.next.standby.stamp;
     evidence.differs("only the standby has it");
     match matched.entry() {
@@ -55,7 +55,7 @@ fn action(object: &mut Examined, wanted: &Definition, reason_to_replace: Option<
         evidence.differs("the standby lacks it");
         return Action::Create;
     };
-    next.standby = present.sighting();
+    next.standby = present.version();
     let fit = wanted.fit(&present.definition);
     let recorded = matched.entry().map(|entry| (Some(&entry.primary.stamp), &entry.standby.stamp));
     let verdict = Verdict::new(&fit, [&next.primary.stamp, &next.standby.stamp], recorded);

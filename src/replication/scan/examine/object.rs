@@ -62,7 +62,7 @@ async fn compare(context: &Context<'_>, object: &mut Examined, loses_source: boo
         (pair.primary.catalog.dialect().check_source)(table)?;
         check_supported(table, pair.policy.copies_files, &pair.policy.trust)?;
     }
-    object.change.next.primary = source.sighting();
+    object.change.next.primary = source.version();
     object.change.next.kind = table.map(Table::kind);
     let mut wanted = context.translator.wanted(&source.definition, object.change.next.kind, reach)?;
     if let Some(present) = object.matched.standby().filter(|_| pair.has_failed_over()) {

@@ -152,7 +152,7 @@ async fn identify(
     let readable = || source.iter().filter_map(|(name, found)| Some((name, found.as_ref().ok()?)));
     let live: Vec<Named> = readable().map(|(name, found)| (name.as_str(), found.identity)).collect();
     let changed = |entry: &&InventoryEntry| match source.get(&entry.name) {
-        Some(Ok(found)) => found.sighting() != entry.primary,
+        Some(Ok(found)) => found.version() != entry.primary,
         _ => true,
     };
     let events = match events {

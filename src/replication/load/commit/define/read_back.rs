@@ -44,7 +44,7 @@ pub async fn entry(
         if let Fit::Differs(gap) = wanted.fit(&found.definition) {
             shortfall.note(format!("the standby's metastore stored another definition: {gap}"));
         }
-        standby = found.sighting();
+        standby = found.version();
     }
     let partitions = partitions::shards(load, change, &change.next.partitions, shortfall).await?;
     Ok(Some(InventoryEntry { standby, partitions, ..change.next.clone() }))

@@ -5,7 +5,7 @@ use crate::fault::{Outcomes, Result};
 use crate::replication::definition::read;
 use crate::replication::dump::journal::ObjectState;
 use crate::replication::dump::{Action, ObjectChange};
-use crate::replication::inventory::{Inventory, InventoryEntry, Sighting};
+use crate::replication::inventory::{Inventory, InventoryEntry, ObjectVersion};
 use crate::replication::load::commit::objects::Shortfall;
 use crate::replication::load::context::Load;
 use std::collections::BTreeSet;
@@ -23,7 +23,7 @@ pub async fn entry(
         let Some((before, name)) = before.zip(state.name.as_ref()) else { return Ok(None) };
         let found = read::object(load.standby(), change.next.class, name).await.isolate()?.ok().flatten();
         return Ok(Some(InventoryEntry {
-            standby: found.map_or(before.standby.clone(), |found| found.sighting()),
+            standby: found.map_or(before.standby.clone(), |found| found.version()),
             ..before.clone()
         }));
     }
@@ -52,8 +52,8 @@ pub async fn entry(
     entry.trees.retain(|tree| seen.insert(tree.clone()));
     Ok(Some(InventoryEntry {
         name,
-        primary: Sighting { identity: entry.primary.identity, ..Sighting::default() },
-        standby: found.map_or(entry.standby.clone(), |found| found.sighting()),
+        primary: ObjectVersion { identity: entry.primary.identity, ..ObjectVersion::default() },
+        standby: found.map_or(entry.standby.clone(), |found| found.version()),
         recreate: state.alter_refused || entry.recreate,
         survey: None,
         ..entry

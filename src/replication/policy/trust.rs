@@ -1,8 +1,8 @@
 //! What a policy's author vouches for, where Requeen cannot tell by itself.
 
+use super::scope::whole_name;
 use crate::api::policy::TrustSpec;
 use crate::fault::Result;
-use crate::replication::policy::scope::whole_name;
 use regex::Regex;
 
 #[derive(Clone, Debug, Default)]
