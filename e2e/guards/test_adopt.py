@@ -1,11 +1,6 @@
 """`adopt` takes over a standby that was filled by other means, and destroys nothing in it."""
 
-import pytest
-
-from guards.kept import quarantine_mentions
-from harness.compare import snapshot
 from harness.pair import MakePair, Pair
-from harness.transactions import Insert, create_transactional
 
 SAME_TIME = {"transient_lastDdlTime": "1"}
 
@@ -16,9 +11,8 @@ def adopting(pair: Pair) -> Pair:
     return pair
 
 
-@pytest.mark.parametrize("store", ["s3", "file"])
-def test_only_what_is_missing_is_copied(make_pair: MakePair, store: str) -> None:
-    pair = adopting(make_pair(stores=("s3", store)))
+def test_only_what_is_missing_is_copied(make_pair: MakePair) -> None:
+    pair = adopting(make_pair(stores=("s3", "file")))
     east, west = pair.east, pair.west
     for site in (east, west):
         site.create_table("t", {"equal": b"1,a\n"}, parameters=SAME_TIME)
@@ -41,9 +35,8 @@ def test_only_what_is_missing_is_copied(make_pair: MakePair, store: str) -> None
     assert store_proxy.files_read() == set()
 
 
-@pytest.mark.parametrize("store", ["s3", "file"])
-def test_a_file_of_the_same_size_and_other_content_needs_approval_and_is_kept(make_pair: MakePair, store: str) -> None:
-    pair = adopting(make_pair(stores=("s3", store)))
+def test_a_file_of_the_same_size_and_other_content_needs_approval_and_is_kept(make_pair: MakePair) -> None:
+    pair = adopting(make_pair(stores=("s3", "file")))
     pair.east.create_table("t", {"f": b"1,east\n"}, parameters=SAME_TIME)
     pair.west.create_table("t", {"f": b"1,west\n"}, parameters=SAME_TIME)
 
@@ -53,45 +46,3 @@ def test_a_file_of_the_same_size_and_other_content_needs_approval_and_is_kept(ma
     pair.approve(waiting)
     pair.assert_equal()
     assert b"1,west\n" in pair.west.kept("quarantine")
-
-
-def test_other_definitions_partitions_and_files_need_approval_and_are_kept(pair: Pair) -> None:
-    east, west = adopting(pair).east, pair.west
-    for site in (east, west):
-        site.create_table("t", {"f": b"1,a\n"}, parameters={"comment": f"written at {site.name}"})
-        site.create_table("parts", partitioned_by=["p"], parameters=SAME_TIME)
-    west.write(west.location("t"), {"extra": b"an extra file"})
-    west.add_partition("parts", "only_west", files={"f": b"an extra partition"})
-
-    pair.approve(pair.sync_needing_approval())
-
-    pair.assert_equal()
-    assert west.kept("quarantine") >= {b"an extra file", b"an extra partition"}
-    assert quarantine_mentions(west, "written at west")
-    assert quarantine_mentions(west, "only_west")
-
-
-def test_a_transactional_table_with_other_rows_under_the_same_write_ids_is_replaced(pair: Pair) -> None:
-    for site in (adopting(pair).east, pair.west):
-        create_transactional(site, "t", full=False)
-        Insert(site, "t", (1, site.name)).commit()
-    Insert(pair.west, "t", (2, "west")).commit()
-
-    pair.approve(pair.run("sync", expect=5))
-
-    assert pair.west.rows("t") == [(1, "east")]
-    assert pair.west.kept("quarantine") >= {b"1,west\n", b"2,west\n"}
-
-
-def test_a_table_that_only_the_standby_has_is_left_alone(pair: Pair) -> None:
-    east, west = adopting(pair).east, pair.west
-    east.create_table("t", {"f": b"1,a\n"})
-    directory = west.create_table("theirs", {"f": b"theirs"})
-    before = snapshot(west)
-
-    for _ in range(2):
-        pair.run("sync")
-
-    pair.assert_equal(ignore=["theirs"])
-    after = snapshot(west)
-    assert (after["theirs"], after[directory]) == (before["theirs"], before[directory])

@@ -1,14 +1,11 @@
 """What a cycle removes stays in the trash for `deletes.trashRetention`. Quarantine never expires."""
 
-import pytest
-
 from harness.pair import MakePair
 from harness.wait import eventually
 
 
-@pytest.mark.parametrize("store", ["s3", "file"])
-def test_the_trash_is_emptied_after_its_retention_and_quarantine_is_not(make_pair: MakePair, store: str) -> None:
-    pair = make_pair(stores=("s3", store))
+def test_the_trash_is_emptied_after_its_retention_and_quarantine_is_not(make_pair: MakePair) -> None:
+    pair = make_pair(stores=("s3", "file"))
     east, west = pair.east, pair.west
     directory = east.create_table("t", {"deleted": b"deleted", "overwritten": b"overwritten"})
     east.create_table("dropped", {"f": b"dropped"})

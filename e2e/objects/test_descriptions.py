@@ -85,11 +85,3 @@ def test_owners_comments_and_properties_are_set_changed_and_removed(any_pair: Pa
     assert (west.table("orders").owner, west.table("orders").ownerType) == ("analysts", PrincipalType.ROLE)
     assert "repl.target.for" in west.thrift.get_database(west.database).parameters
     pair.assert_settled()
-
-
-def test_partition_discovery_is_off_only_at_the_standby(pair: Pair) -> None:
-    pair.east.create_table("found", partitioned_by=["p"], parameters={"discover.partitions": "true"})
-
-    pair.run("sync")
-
-    assert [site.table("found").parameters["discover.partitions"] for site in pair.policy.sites] == ["true", "false"]

@@ -55,20 +55,3 @@ def test_functions_and_their_jars_follow_the_primary(any_pair: Pair) -> None:
     assert west.files.read(mapped(shared, east, west)) == jar("2")
     assert west.files.names(own_directory) == []
     pair.assert_settled()
-
-
-def test_a_function_whose_jar_is_missing_is_listed_until_the_jar_is_there(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    uri = f"{east.external_warehouse}/{east.database}/late.jar"
-    objects.create_function(east, "broken", uri)
-    objects.create_function(east, "sound")
-
-    ((name, reason),) = pair.run("sync", expect=3).findings().items()
-    assert "broken" in name
-    assert "late.jar" in reason
-    assert list(objects.functions(west)) == ["sound"]
-
-    east.files.write(uri, jar("1"))
-    pair.run("sync")
-    pair.assert_equal()
-    assert west.files.read(mapped(uri, east, west)) == jar("1")

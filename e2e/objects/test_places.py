@@ -1,11 +1,9 @@
-"""Named roots, partitions that lie elsewhere, and policies that copy no files."""
+"""Named roots, on S3 and on local files."""
 
 from pathlib import Path
 
-from harness.compare import mapped
 from harness.files import Uri
 from harness.pair import Pair
-from harness.transactions import Insert, create_transactional
 
 
 def test_a_named_root_maps_to_its_twin_for_tables_partitions_and_sparks_path(pair: Pair, tmp_path: Path) -> None:
@@ -41,66 +39,3 @@ def test_a_root_with_no_twin_permits_reading_a_local_directory(pair: Pair, tmp_p
 
     assert west.location("local_t") == f"{west.external_warehouse}/{Uri.parse(directory).path}"
     pair.assert_equal()
-
-
-def test_partitions_move_out_of_their_table_share_a_directory_and_move_back(any_pair: Pair) -> None:
-    pair, east, west = any_pair, any_pair.east, any_pair.west
-    landing = f"{east.root}/landing/{east.database}"
-    east.create_table("t", partitioned_by=["p"])
-    home = east.add_partition("t", "moves", files={"f": b"1,a\n"})
-    east.add_partition("t", "latest", files={"f": b"2,b\n"}, location=landing)
-    pair.run("sync")
-
-    with east.altering("t", "moves") as partition:
-        partition.sd.location = landing
-    pair.run("sync")
-    pair.assert_equal()
-    assert west.rows("t") == [(2, "b", "latest"), (2, "b", "moves")]
-
-    east.drop_partition("t", "latest")
-    pair.run("sync")
-    assert west.rows("t") == [(2, "b", "moves")]
-
-    with east.altering("t", "moves") as partition:
-        partition.sd.location = home
-    pair.run("sync")
-    pair.assert_equal()
-    assert west.rows("t") == [(1, "a", "moves")]
-    assert west.files.names(mapped(landing, east, west)) == []
-
-
-def test_with_files_mode_none_definitions_follow_and_no_data_file_is_touched(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    pair.policy.spec["files"] = {"mode": "None"}
-    flat = east.create_table("flat", {"f": b"1,a\n"}, parameters={"external.table.purge": "true"})
-    east.create_table("parts", partitioned_by=["p"])
-    east.add_partitions("parts", "12")
-    store = pair.proxy_s3(east)
-
-    pair.run("sync")
-    assert west.location("flat") == mapped(flat, east, west)
-    assert west.data_files() == set()
-
-    # Something else copies the files.
-    for uri in east.data_files():
-        west.files.write(mapped(uri, east, west), east.files.read(uri))
-    copied = west.data_files()
-    pair.assert_equal()
-    pair.run("verify")
-
-    east.drop_table("flat")
-    east.drop_partition("parts", "1")
-    pair.run("sync")
-    assert west.table_names() == ["parts"]
-    assert west.rows("parts") == [(0, "2", "2")]
-    assert west.data_files() == copied
-    assert store.files_read() == set()
-
-
-def test_with_files_mode_none_a_transactional_table_is_listed(pair: Pair) -> None:
-    pair.policy.spec["files"] = {"mode": "None"}
-    create_transactional(pair.east, "journal", full=False)
-    Insert(pair.east, "journal", (1, "a")).commit()
-
-    assert "files.mode" in pair.run("sync", expect=3).findings()["journal"]
-    assert pair.west.table_names() == []

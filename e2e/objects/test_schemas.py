@@ -64,21 +64,6 @@ def test_columns_are_dropped_reordered_and_retyped_in_every_kind_of_table(any_pa
     pair.assert_settled()
 
 
-def test_a_table_made_again_over_its_files_with_other_partition_keys_arrives(pair: Pair) -> None:
-    east = pair.east
-    east.create_table("t", partitioned_by=["p"])
-    directory = east.add_partition("t", "1", files={"f": b"1,a\n"})
-    pair.run("sync")
-
-    east.drop_table("t")
-    east.create_table("t", partitioned_by=["day", "hour"])
-    east.add_partition("t", "mon", "9", location=directory)
-    pair.run("sync")
-
-    pair.assert_equal()
-    assert pair.west.rows("t") == [(1, "a", "mon", "9")]
-
-
 def test_an_avro_schema_file_is_copied_once_and_read_from_the_standby(any_pair: Pair) -> None:
     pair, east, west = any_pair, any_pair.east, any_pair.west
     url = f"{east.root}/schemas/{east.database}/event.avsc"

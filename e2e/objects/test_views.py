@@ -1,8 +1,5 @@
 """Views answer at the standby from the standby's tables, whatever its database is called."""
 
-import json
-from base64 import b64decode, b64encode
-
 from harness import objects
 from harness.compare import assert_equal_tables
 from harness.pair import Pair
@@ -73,24 +70,3 @@ def test_a_view_with_an_alias_like_the_database_is_right_or_reported(pair: Pair)
     else:
         assert (result.code, list(result.findings())) == (3, ["aliased"])
     assert west.rows("orders") == [(1, "a")]
-
-
-def test_a_trino_view_is_rewritten_for_another_database_name(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    west.database = f"dr_{east.database}"
-    east.create_table("orders")
-    objects.create_view(east, "encoded", "orders")
-    with east.altering("encoded") as view:
-        definition = {
-            "originalSql": f"select * from hive.{east.database}.orders",
-            "catalog": "hive",
-            "schema": east.database,
-        }
-        view.viewOriginalText = f"/* Presto View: {b64encode(json.dumps(definition).encode()).decode()} */"
-        view.viewExpandedText = "/* Presto View */"
-        view.parameters["presto_view"] = "true"
-
-    pair.run("sync")
-
-    stored = json.loads(b64decode(west.table("encoded").viewOriginalText.split()[3]))
-    assert (stored["originalSql"], stored["schema"]) == (f'select * from hive."{west.database}".orders', west.database)

@@ -1,17 +1,13 @@
-"""`kill -9` at any moment, again and again, needs no manual step and wastes little."""
+"""`kill -9` at any moment, again and again, needs no manual step, even in the middle of a write to a local file."""
 
-import itertools
 import random
 from collections.abc import Callable
 
 import pytest
 
-from harness.compare import mapped
 from harness.kills import killed_at
 from harness.pair import MakePair, Pair
 from harness.proxy import Request, Verdict
-
-FILES_IN_FLIGHT = 2 * 256
 
 
 def assert_no_partition_is_visible_before_its_files(pair: Pair) -> None:
@@ -20,7 +16,9 @@ def assert_no_partition_is_visible_before_its_files(pair: Pair) -> None:
             assert pair.west.files.names(partition.sd.location) == ["part-0", "part-1"], values
 
 
-@pytest.mark.parametrize(("seed", "west", "west_store"), [(1, "west4", "s3"), (2, "west3", "s3"), (3, "west4", "file")])
+@pytest.mark.parametrize(
+    ("seed", "west", "west_store"), [pytest.param(2, "west3", "s3", marks=pytest.mark.slow), (3, "west4", "file")]
+)
 def test_kills_at_any_moment_end_in_an_equal_standby(
     make_pair: MakePair, seed: int, west: str, west_store: str
 ) -> None:
@@ -66,46 +64,3 @@ def test_kills_at_any_moment_end_in_an_equal_standby(
     trash = pair.west.files.contents(f"{pair.west.state_dir}/trash").values()
     assert set(trash) >= {b"a", b"b", b"1,a\n", b"0,1\n"}
     assert "locks" not in pair.run("status").report
-
-
-def test_files_of_a_killed_load_go_when_the_primary_no_longer_has_them(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    directory = east.create_table("t", {"f": b"1,a\n"})
-    metastore = pair.proxy_metastore(west)
-    assert killed_at("sync", pair, [metastore], lambda call: call.method.startswith("create_table"), 1, Verdict.HANG_UP)
-    copy = mapped(directory, east, west)
-    assert west.files.names(copy) == ["f"]
-
-    east.drop_table("t")
-    pair.run("sync")
-
-    pair.assert_equal()
-    assert west.files.names(copy) == []
-
-
-@pytest.mark.parametrize("partitioned", [False, True], ids=["one directory", "partitions"])
-def test_only_the_batches_in_flight_are_copied_again(make_pair: MakePair, partitioned: bool) -> None:
-    pair = make_pair(stores=("s3", "file"))
-    if partitioned:
-        directory = pair.east.create_table("t", partitioned_by=["p"])
-        pair.east.add_partitions("t", map(str, range(40)), files_each=40)
-    else:
-        directory = pair.east.create_table("t", {f"part-{n}": f"{n},a\n".encode() for n in range(1600)})
-    store = pair.proxy_s3(pair.east)
-
-    def is_copy(request: Request) -> bool:
-        return request.method == "GET" and request.uri.startswith(f"{directory}/")
-
-    copied: set[str] = set()
-    for kills in itertools.count():
-        store.requests.clear()
-        killed = killed_at("sync", pair, [store], is_copy, 700, Verdict.HANG_UP)
-        now = {request.uri for request in store.requests if is_copy(request)}
-        assert len(now & copied) <= FILES_IN_FLIGHT
-        copied |= now
-        if not killed:
-            assert kills >= 2
-            break
-
-    assert len(copied) == 1600
-    pair.assert_equal()

@@ -3,19 +3,19 @@
 import pytest
 from hive_metastore.ttypes import FieldSchema
 
-from harness.pair import MakePair, Pair
+from harness.pair import MakePair
 from harness.site import Site
 
 ODD_VALUES = ["12:30", "a/b", "100%", "%3A", "k=v", "a+b", "two words", "żółć 日本", "#1", "a?b"]
 
 PAIRINGS = [
-    ("east3", "west3", "s3", "s3"),
-    ("east4", "west4", "s3", "s3"),
+    pytest.param("east3", "west3", "s3", "s3", marks=pytest.mark.slow),
+    pytest.param("east4", "west4", "s3", "s3", marks=pytest.mark.slow),
     ("east3", "west4", "s3", "s3"),
-    ("east4", "west3", "s3", "s3"),
+    pytest.param("east4", "west3", "s3", "s3", marks=pytest.mark.slow),
     ("nolog3", "west3", "file", "file"),
-    ("east4", "west4", "file", "file"),
-    ("east3", "west4", "file", "s3"),
+    pytest.param("east4", "west4", "file", "file", marks=pytest.mark.slow),
+    pytest.param("east3", "west4", "file", "s3", marks=pytest.mark.slow),
     ("east4", "west3", "s3", "file"),
 ]
 
@@ -103,6 +103,7 @@ def test_what_hiveserver2_wrote_reads_the_same_at_the_standby(make_pair: MakePai
     pair.assert_settled()
 
 
+@pytest.mark.slow
 def test_more_partitions_than_one_batch_travel_in_few_calls(make_pair: MakePair) -> None:
     pair = make_pair("east4", "west4", ("file", "file"))
     pair.east.create_table("t", partitioned_by=["p"])
@@ -113,16 +114,3 @@ def test_more_partitions_than_one_batch_travel_in_few_calls(make_pair: MakePair)
 
     pair.assert_equal()
     assert all(len(proxy.requests) < 100 for proxy in proxies)
-
-
-def test_a_table_that_is_dropped_and_made_again_keeps_nothing_old(pair: Pair) -> None:
-    old = pair.east.create_table("t", {"old": b"1,a\n"})
-    pair.run("sync")
-    pair.east.drop_table("t")
-    pair.east.files.delete(f"{old}/old")
-    pair.east.create_table("t", partitioned_by=["p"])
-    pair.east.add_partition("t", "1", files={"new": b"2,b\n"})
-
-    pair.run("sync")
-
-    pair.assert_equal()

@@ -6,7 +6,7 @@ import pytest
 
 from harness.files import Uri
 from harness.pair import MakePair, Pair
-from harness.proxy import Request, Verdict, s3_error
+from harness.proxy import Verdict, s3_error
 
 STORES = [("s3", "s3"), ("file", "file")]
 
@@ -93,20 +93,8 @@ def test_an_emptied_partition_stays_and_can_be_queried(make_pair: MakePair, stor
     assert pair.west.rows("t") == [(0, "10", "10")]
 
 
-@pytest.mark.parametrize("stores", STORES, ids="-".join)
-def test_writers_staging_directories_are_not_copied(make_pair: MakePair, stores: tuple[str, str]) -> None:
-    pair = make_pair(stores=stores)
-    pair.east.create_table("t", {"f": b"1,a\n", ".hive-staging_hive_1/-ext-1/f": b"2,b\n", "_temporary/0/f": b"3,c\n"})
-
-    pair.run("sync")
-
-    assert pair.west.files.names(pair.west.location("t")) == ["f"]
-    pair.run("verify")
-
-
-@pytest.mark.parametrize("stores", STORES, ids="-".join)
-def test_whatever_is_removed_or_overwritten_is_in_the_trash(make_pair: MakePair, stores: tuple[str, str]) -> None:
-    pair = make_pair(stores=stores)
+def test_whatever_is_removed_or_overwritten_is_in_the_trash(make_pair: MakePair) -> None:
+    pair = make_pair(stores=("file", "file"))
     east, west = pair.east, pair.west
     kept = east.create_table("kept", {"a": b"deleted", "b": b"overwritten", "c": b"untouched"})
     east.create_table("dropped", {"f": b"in a dropped table"}, managed=True)
@@ -125,20 +113,3 @@ def test_whatever_is_removed_or_overwritten_is_in_the_trash(make_pair: MakePair,
     trash = set(west.files.contents(f"{west.state_dir}/trash").values())
     assert trash >= {b"deleted", b"overwritten", b"in a dropped table", b"in a dropped partition"}
     assert b"untouched" not in trash
-
-
-def test_a_file_that_changes_under_the_copy_is_listed_again(pair: Pair) -> None:
-    directory = pair.east.create_table("t", {"a": b"1,old\n", "b": b"2,old\n"})
-    changes = [lambda: pair.east.write(directory, {"a": b"1,new\n", "c": b"3,new\n"})]
-
-    def change_at_first_read(request: Request) -> Verdict:
-        if request.uri == f"{directory}/a" and changes:
-            changes.pop()()
-        return Verdict.FORWARD
-
-    pair.proxy_s3(pair.east).rule = change_at_first_read
-
-    pair.run("sync")
-
-    assert not changes
-    pair.assert_equal()

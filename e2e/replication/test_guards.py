@@ -27,63 +27,6 @@ def test_the_primary_is_written_only_in_its_replication_dir(pair: Pair) -> None:
     assert [request.method for request in metastore.requests if request.writes] == []
 
 
-def test_a_quiet_cycle_reads_and_writes_no_data_file(pair: Pair) -> None:
-    pair.east.create_table("t", {"f": b"1,a\n"})
-    pair.run("sync")
-    stores = {site: pair.proxy_s3(site) for site in (pair.east, pair.west)}
-
-    pair.run("sync")
-
-    for site, store in stores.items():
-        assert store.requests
-        assert [r for r in store.requests if r.uri.startswith((site.warehouse, site.external_warehouse))] == []
-
-
-def test_a_standby_with_someones_tables_is_refused(pair: Pair) -> None:
-    pair.east.create_table("t", {"f": b"ours"})
-    pair.west.create_database()
-    pair.west.create_table("theirs", {"f": b"theirs"})
-    before = snapshot(pair.west)
-
-    for command in ("plan", "sync", "sync"):
-        report = pair.run(command, expect=2).report
-        assert report["reason"] == "StandbyNotEmpty"
-        assert "west" in report["message"]
-        assert "adopt" in report["message"]
-    assert snapshot(pair.west) == before
-
-    pair.west.drop_table("theirs")
-    pair.run("sync")
-    pair.assert_equal()
-
-
-def test_a_missing_primary_database_drops_nothing(pair: Pair) -> None:
-    pair.east.create_table("t", {"f": b"1,a\n"})
-    pair.run("sync")
-    before = snapshot(pair.west)
-    pair.east.drop_table("t")
-    pair.east.thrift.drop_database(pair.east.database, False, False)
-
-    result = pair.run("sync", expect=None)
-
-    assert result.code in (1, 2)
-    assert result.report["reason"] == "DatabaseMissing"
-    assert snapshot(pair.west) == before
-
-
-def test_initial_primary_cannot_reverse_a_pair(pair: Pair) -> None:
-    pair.east.create_table("old", {"f": b"1,a\n"})
-    pair.run("sync")
-    pair.east.create_table("new", {"f": b"2,b\n"})
-    before = snapshot(pair.east)
-    pair.policy.spec["initialPrimary"] = "west"
-
-    assert pair.run("sync").report["primary"] == "east"
-
-    assert snapshot(pair.east) == before
-    pair.assert_equal()
-
-
 @pytest.mark.parametrize("consent", ["flag", "annotation"])
 def test_a_change_by_hand_at_the_standby_waits_for_approval(pair: Pair, consent: str) -> None:
     west = pair.west
@@ -106,9 +49,8 @@ def test_a_change_by_hand_at_the_standby_waits_for_approval(pair: Pair, consent:
     assert set(west.files.contents(f"{west.state_dir}/quarantine").values()) >= {b"1,Z\n", b"by hand"}
 
 
-@pytest.mark.parametrize("west_store", ["s3", "file"])
-def test_what_is_merely_missing_at_the_standby_is_repaired(make_pair: MakePair, west_store: str) -> None:
-    pair = make_pair(stores=("s3", west_store))
+def test_what_is_merely_missing_at_the_standby_is_repaired(make_pair: MakePair) -> None:
+    pair = make_pair(stores=("s3", "file"))
     east, west = pair.east, pair.west
     east.create_table("lost", {"f": b"1,a\n"})
     east.create_table("t", partitioned_by=["p"])

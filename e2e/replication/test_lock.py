@@ -15,9 +15,8 @@ def hold_the_copy(pair: Pair) -> Gate:
     return pair.proxy_s3(pair.east).hold(lambda request: request.uri == f"{directory}/f")
 
 
-@pytest.mark.parametrize("west_store", ["s3", "file"])
-def test_a_second_load_is_turned_away(make_pair: MakePair, west_store: str) -> None:
-    pair = make_pair(stores=("s3", west_store))
+def test_a_second_load_is_turned_away(make_pair: MakePair) -> None:
+    pair = make_pair(stores=("s3", "file"))
     gate = hold_the_copy(pair)
 
     with Run("sync", pair.policy) as first:

@@ -6,7 +6,7 @@ import pytest
 
 from harness.compare import snapshot
 from harness.pair import Pair
-from harness.proxy import Proxy, Request, Verdict, forward, s3_error
+from harness.proxy import Proxy, Verdict, s3_error
 from harness.site import Site
 
 
@@ -41,7 +41,7 @@ def assert_sync_fails_naming(pair: Pair, site: Site) -> None:
     assert snapshot(pair.west) == before
 
 
-@pytest.mark.parametrize("side", ["east", "west"])
+@pytest.mark.parametrize("side", ["east", pytest.param("west", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_faulty_site_is_named(synced: Pair, fault: str, side: str) -> None:
     site = getattr(synced, side)
@@ -83,20 +83,3 @@ def test_a_failed_listing_is_not_an_empty_table(synced: Pair, reply: bytes) -> N
     assert synced.run("sync", expect=None).code in (1, 3)
 
     assert snapshot(synced.west) == before
-
-
-def test_a_metastore_lost_in_the_load_does_not_move_the_recovery_point(pair: Pair) -> None:
-    def hang_up_on_writes(request: Request) -> Verdict:
-        return Verdict.HANG_UP if request.method.startswith("add_partitions") else Verdict.FORWARD
-
-    pair.east.create_table("t", partitioned_by=["p"])
-    pair.east.add_partitions("t", "12")
-    metastore = pair.proxy_metastore(pair.west)
-    metastore.rule = hang_up_on_writes
-
-    assert "site west" in pair.run("sync", expect=1).report["message"]
-    assert "completeAsOf" not in pair.run("status").report
-
-    metastore.rule = forward
-    pair.run("sync")
-    pair.assert_equal()

@@ -2,7 +2,6 @@
 
 import pytest
 
-from harness.compare import snapshot
 from harness.pair import MakePair, Pair
 
 
@@ -26,29 +25,3 @@ def test_checksum_finds_one_altered_byte(make_pair: MakePair, stores: tuple[str,
     assert "orders" in found
     assert "altered" in found
     assert "intact" not in found
-
-
-def test_each_kind_of_difference_is_named(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    for name in ("untouched", "lost_file", "extra_file", "rewritten", "new_owner"):
-        east.create_table(name, {"f": b"1,a\n"})
-    east.create_table("lost_partition", partitioned_by=["p"])
-    east.add_partitions("lost_partition", "12")
-    pair.run("sync")
-
-    west.files.delete(f"{west.location('lost_file')}/f")
-    west.write(west.location("extra_file"), {"g": b""})
-    west.drop_partition("lost_partition", "1")
-    west.create_table("extra_table")
-    east.write(east.location("rewritten"), {"f": b"1,b\n"})
-    east.create_table("not_yet_copied")
-    table = west.table("new_owner")
-    table.owner = "someone"
-    west.alter_table(table)
-    before = snapshot(west)
-
-    found = differences(pair)
-
-    expected = {*east.table_names(), *west.table_names()} - {"untouched"}
-    assert {name for name in [*expected, "untouched"] if name in found} == expected
-    assert snapshot(west) == before

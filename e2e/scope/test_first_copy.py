@@ -1,23 +1,13 @@
 """The primary's users go on with their DDL during the first copy, and the standby catches up."""
 
-from collections.abc import Callable
-
 import pytest
 
 from harness.command import Run
 from harness.pair import MakePair
-from harness.proxy import Request
-
-MOMENTS: dict[str, Callable[[Request], bool]] = {
-    "reading definitions": lambda request: request.method.startswith("get_table_objects"),
-    "listing files": lambda request: "list-type" in request.query and ".db/" in request.query,
-    "copying files": lambda request: request.method == "GET" and request.uri.endswith("/f"),
-}
 
 
-@pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("primary", ["east3", pytest.param("east4", marks=pytest.mark.slow)])
-def test_ddl_during_the_first_copy_is_caught_up(make_pair: MakePair, primary: str, moment: str) -> None:
+def test_ddl_during_the_first_copy_is_caught_up(make_pair: MakePair, primary: str) -> None:
     pair = make_pair(primary)
     east = pair.east
     pair.policy.spec["tables"] = {"exclude": "out_.*"}
@@ -25,8 +15,7 @@ def test_ddl_during_the_first_copy_is_caught_up(make_pair: MakePair, primary: st
         east.create_table(name, {"f": name.encode()}, managed=True)
     east.create_table("parts", partitioned_by=["p"], managed=True)
     east.add_partitions("parts", "12")
-    proxy = pair.proxy_metastore(east) if moment == "reading definitions" else pair.proxy_s3(east)
-    gate = proxy.hold(MOMENTS[moment])
+    gate = pair.proxy_metastore(east).hold(lambda request: request.method.startswith("get_table_objects"))
 
     with Run("sync", pair.policy) as run:
         run.wait_until(gate.reached)

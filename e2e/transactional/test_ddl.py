@@ -43,39 +43,6 @@ def test_a_table_made_again_under_its_name_shows_only_its_new_rows(pair: Pair) -
     assert west.rows("ledger") == [C, (4, "d")]
 
 
-def test_a_dropped_table_goes_to_the_trash_and_leaves_no_write_ids_to_a_later_one(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    Insert(east, "journal", B).commit()
-    pair.run("sync")
-    east.drop_table("journal")
-
-    pair.run("sync")
-    assert west.table_names() == ["ledger"]
-    assert west.kept("trash") >= {b"1,a\n", b"2,b\n"}
-    pair.assert_no_leftovers()
-
-    create_transactional(east, "journal", full=False)
-    Insert(east, "journal", C).commit()
-    pair.run("sync")
-    assert west.rows("journal") == [C]
-
-
-def test_an_insert_by_hand_at_the_standby_waits_for_approval_and_is_kept(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    pair.run("sync")
-    # Both sites give these the same write id, and so the same file name.
-    Insert(west, "ledger", (2, "theirs")).commit()
-    Insert(east, "ledger", B).commit()
-    theirs = west.contents("ledger")["delta_0000002_0000002_0000/bucket_00000"]
-
-    waiting = pair.sync_needing_approval()
-    assert "ledger" in waiting.report["approval"]["reason"]
-    pair.approve(waiting)
-
-    assert west.rows("ledger") == [A, B]
-    assert theirs in west.kept("quarantine")
-
-
 @pytest.mark.slow
 def test_a_delete_by_hand_at_the_standby_is_undone_once_approved(pair: Pair) -> None:
     pair.run("sync")

@@ -4,7 +4,6 @@ from collections import Counter
 
 import pytest
 
-from harness.command import Run
 from harness.pair import Pair
 from harness.transactions import Insert, use_write_ids
 
@@ -33,47 +32,6 @@ def test_an_open_writer_holds_back_later_commits_and_the_table_says_so(pair: Pai
     assert pair.run("sync").findings() == {}
     assert west.rows("ledger") == [A, B, C]
     assert west.rows("journal") == [A, C]
-
-
-def test_an_open_writer_with_no_commit_behind_it_is_invisible_and_holds_nothing_back(pair: Pair) -> None:
-    with Insert(pair.east, "ledger", B) as writer:
-        pair.run("sync")
-        assert pair.west.rows("ledger") == [A]
-        writer.commit()
-
-    pair.run("sync")
-
-    assert pair.west.rows("ledger") == [A, B]
-
-
-def test_aborted_rows_are_left_out_of_the_first_copy(pair: Pair) -> None:
-    for table in TABLES:
-        Insert(pair.east, table, (0, "aborted")).abort()
-        Insert(pair.east, table, B).commit()
-        Insert(pair.east, table, (0, "aborted last")).abort()
-
-    pair.run("sync")
-
-    assert [pair.west.rows(table) for table in TABLES] == [[A, B], [A, B]]
-    assert b"aborted" not in b"".join(pair.west.contents("journal").values())
-
-
-def test_rows_stay_hidden_until_all_their_files_are_there_even_after_a_kill(pair: Pair) -> None:
-    east, west = pair.east, pair.west
-    pair.run("sync")
-    for row in (B, C):
-        Insert(east, "ledger", row).commit()
-    last = f"{east.location('ledger')}/delta_0000003_0000003_0000/bucket_00000"
-    gate = pair.proxy_s3(east).hold(lambda request: request.method == "GET" and request.uri == last)
-
-    with Run("sync", pair.policy) as run:
-        run.wait_until(gate.reached)
-        assert west.rows("ledger") in ([A], [A, B])
-    gate.open()
-    assert west.rows("ledger") in ([A], [A, B])
-
-    pair.run("sync")
-    assert west.rows("ledger") == [A, B, C]
 
 
 def test_a_quiet_cycle_writes_nothing_and_no_cycle_locks_the_primary_or_leaves_a_transaction(pair: Pair) -> None:

@@ -1,4 +1,9 @@
 //! Tests of whole steps on two sites in memory. Each judges by what a reader sees there.
 
+mod guards;
 mod lost_replies;
+mod objects;
+mod replication;
+mod scope;
 mod support;
+mod transactional;

@@ -63,6 +63,11 @@ impl Site {
         assert_eq!(self.texts(&self.location(place)), expected, "the files of {place} at {}", self.name);
     }
 
+    /// Gives the sorted rows of each partition, by its name.
+    pub fn partition_rows(&self, table: &str) -> serde_json::Value {
+        json!(self.read()[table].as_ref().unwrap().partitions)
+    }
+
     /// Gives each file below a directory, with when it was written.
     pub fn versions(&self, directory: &str) -> BTreeMap<String, (Bytes, Timestamp)> {
         let version = |(path, bytes)| {

@@ -16,6 +16,12 @@ impl Sites {
         self.spec = serde_json::from_value(spec).unwrap();
     }
 
+    /// Gives the database another name at `west`.
+    pub fn name_standby(&mut self, database: &str) {
+        self.west = self.west.beside(database);
+        self.set("sites/1/database", json!(database));
+    }
+
     pub async fn sync(&self) -> Told {
         self.run(Action::Sync, 0).await
     }

@@ -8,8 +8,12 @@ use crate::thrift::{Struct, Value};
 impl Site {
     /// It is on the column `line`.
     pub fn add_not_null(&self, table: &str, name: &str) {
-        let rows = [Struct::new().with(4, "line").with(5, name)];
-        let constraint = serde_json::from_value(json!({"kind": "NotNull", "name": name, "rows": rows})).unwrap();
+        self.add_constraint(table, "NotNull", name, Struct::new().with(4, "line").with(5, name));
+    }
+
+    /// `row` is Hive's record of its one column.
+    pub fn add_constraint(&self, table: &str, kind: &str, name: &str, row: Struct) {
+        let constraint = serde_json::from_value(json!({"kind": kind, "name": name, "rows": [row]})).unwrap();
         let mut metastore = self.metastore.lock();
         let all = &mut metastore.table_mut(&self.database, table).unwrap().constraints;
         all.push(constraint);

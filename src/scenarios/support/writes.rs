@@ -3,7 +3,7 @@
 use super::*;
 use crate::catalog::memory::User;
 use crate::catalog::objects::field::{storage, table};
-use crate::catalog::objects::{Partition, Table};
+use crate::catalog::objects::{Database, Partition, Table};
 use crate::catalog::transactions::TxnId;
 use crate::thrift::{Struct, Value};
 
@@ -22,6 +22,22 @@ impl Insert {
     pub fn abort(self) {
         self.site.metastore.lock().abort(self.id);
     }
+}
+
+pub fn partition_by(definition: &mut Table, keys: &[&str]) {
+    definition.0.set(
+        table::PARTITION_KEYS,
+        Value::structs(keys.iter().map(|key| Struct::new().with(1, *key).with(2, "string"))),
+    );
+}
+
+/// Gives a parameter of the SerDe, where Spark keeps a table's options.
+pub fn option<'a>(object: &'a impl Stored, key: &str) -> &'a str {
+    object.storage().unwrap().child(storage::SERDE).unwrap().entry(storage::SERDE_PARAMETERS, key).unwrap()
+}
+
+pub fn set_option(object: &mut impl Stored, key: &str, value: &str) {
+    object.storage_mut().unwrap().child_mut(storage::SERDE).unwrap().set_entry(storage::SERDE_PARAMETERS, key, value);
 }
 
 impl Site {
@@ -43,14 +59,24 @@ impl Site {
         directory
     }
 
+    /// Creates an external table with these parameters.
+    pub fn create_with(&self, name: &str, files: Files, parameters: &[(&str, &str)]) -> String {
+        self.create_as(name, TableKind::External, files, |it| {
+            parameters.iter().for_each(|(key, value)| it.set_parameter(key, value))
+        })
+    }
+
+    pub fn create_at(&self, name: &str, directory: &str, files: Files) {
+        self.create_as(name, TableKind::External, files, |it| it.set_location(directory));
+    }
+
     pub fn create_managed(&self, name: &str, files: Files) -> String {
         self.create_as(name, TableKind::Managed, files, |_| {})
     }
 
     /// Its key is `p`, and it gets a partition for each value.
     pub fn create_partitioned(&self, name: &str, kind: TableKind, values: &[&str]) -> String {
-        let key = Struct::new().with(1, "p").with(2, "string");
-        let directory = self.create_as(name, kind, &[], |it| it.0.set(table::PARTITION_KEYS, Value::structs([key])));
+        let directory = self.create_as(name, kind, &[], |it| partition_by(it, &["p"]));
         self.add_partitions(name, values);
         directory
     }
@@ -60,6 +86,48 @@ impl Site {
         for value in values {
             self.add_partition(table, &format!("p={value}"), &[("part-0", &format!("{value}\n"))]);
         }
+    }
+
+    /// Writes small files of one size, and gives their URIs.
+    pub fn fill(&self, directory: &str, count: usize) -> Vec<String> {
+        let uris = Vec::from_iter((0..count).map(|n| format!("{directory}/part-{n}")));
+        uris.iter().enumerate().for_each(|(n, uri)| self.bucket.put(uri, format!("{n:04}\n")));
+        uris
+    }
+
+    /// Drops a partition with its files, as Hive does in a managed table.
+    pub fn purge_partition(&self, table: &str, name: &str) {
+        let directory = self.location(&format!("{table}/{name}"));
+        self.drop_partition(table, name);
+        self.bucket.delete_below(&directory);
+    }
+
+    /// Renames a table with no partitions into another database. Only an external table's directory stays.
+    pub fn move_table(&self, name: &str, into: &Site) {
+        let mut definition = self.table(name).definition;
+        self.metastore.lock().drop_table(&self.database, name, false);
+        if definition.kind() != TableKind::External || definition.parameter("TRANSLATED_TO_EXTERNAL").is_some() {
+            let from = definition.location().unwrap().to_owned();
+            let to = from.replace(&format!("/{}.db/", self.database), &format!("/{}.db/", into.database));
+            self.bucket
+                .files(&from)
+                .into_iter()
+                .for_each(|(path, bytes)| self.bucket.put(&format!("{to}/{path}"), bytes));
+            self.bucket.delete_below(&from);
+            definition.set_location(&to);
+        }
+        into.create(&definition);
+    }
+
+    pub fn alter_database(&self, change: impl FnOnce(&mut Database)) {
+        let mut definition = self.database_entry().unwrap().definition;
+        change(&mut definition);
+        self.metastore.lock().alter_database(&self.database, &definition).unwrap();
+    }
+
+    /// Makes it a metastore that never had a listener.
+    pub fn turn_log_off(&self) {
+        self.metastore.lock().log = Default::default();
     }
 
     pub fn alter_partition(&self, table: &str, name: &str, change: impl FnOnce(&mut Partition)) {

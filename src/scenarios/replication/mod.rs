@@ -1,0 +1,10 @@
+//! Cycles, files, faults and crashes.
+
+mod crashes;
+mod cycles;
+mod files;
+mod harmless;
+mod kinds;
+mod locations;
+mod looking;
+mod site_faults;
