@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "camelCase", default)]
 pub struct ProgressStatus {
     /// Connecting, Scanning, Copying or Publishing.
-    pub stage: String,
+    #[schemars(with = "String")]
+    pub stage: ProgressStage,
     /// Tables done in this stage.
     pub tables_done: u64,
     /// Tables in this stage.

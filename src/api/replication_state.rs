@@ -1,6 +1,5 @@
 //! What the sites say about a policy. It is part of a policy's status and of a step's report.
 
-pub use super::progress::ProgressStatus;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

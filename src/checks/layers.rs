@@ -34,7 +34,6 @@ const LAYERS: [&str; 24] = [
 const KNOW_KUBERNETES: [&str; 3] = ["api", "operator", "cli"];
 /// The layers whose files may still import one another in a circle.
 const TANGLED: &[&str] = &["catalog", "metastore", "replication"];
-const OUTER_TANGLED: [&str; 4] = ["api", "cli", "operator", "steps"];
 const FOR_TESTS: [&str; 6] = ["main", "scenarios", "simulation", "checks", "parser", "testing"];
 
 pub fn files_below(path: &Path) -> Vec<PathBuf> {
@@ -158,8 +157,7 @@ fn siblings_do_not_import_one_another_in_a_circle() {
     };
     let files = files_below(Path::new("src")).into_iter().filter(is_checked);
     let mut circles = Modules::of(files.map(|file| (file.clone(), std::fs::read_to_string(file).unwrap()))).circles();
-    circles
-        .retain(|import| !TANGLED.iter().chain(&OUTER_TANGLED).any(|layer| import.starts_with(&format!("{layer}/"))));
+    circles.retain(|import| !TANGLED.iter().any(|layer| import.starts_with(&format!("{layer}/"))));
     assert!(circles.is_empty(), "{circles:#?}");
 }
 

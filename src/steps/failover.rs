@@ -6,6 +6,7 @@ use super::step::Failover;
 use super::{Progress, look};
 use crate::api::failover::Hook;
 use crate::api::failover_state::{FailoverPhase, FailoverState, Loss};
+use crate::api::progress::ProgressStage;
 use crate::api::replication_state::{Findings, Rebuilds, ReplicationState};
 use crate::clock;
 use crate::failover::{self, Pause, Request, Run, state_of};
@@ -65,7 +66,7 @@ pub async fn run(
         if !(matches!(pause, Pause::Ended) && policy.rebuilds_after_failover && run.record().is_some_and(is_due)) {
             return Ok(pause);
         }
-        progress.begin("Rebuilding", 0, 0, 0);
+        progress.begin(ProgressStage::Rebuilding, 0, 0, 0);
         let patience = 2 * policy.lock_timeout;
         rebuild_after_failover(Rebuild { policy, site: &home, secrets: sites.secrets(), holder, patience }, name)
             .await?;

@@ -3,6 +3,7 @@
 use super::Progress;
 use super::report::{Outcome, Payload, Reason, Report, Survey};
 use crate::api::plan::{Check, CheckResult};
+use crate::api::progress::ProgressStage;
 use crate::api::replication_state::{Finding, PolicyPhase, ReplicationState};
 use crate::fault::Result;
 use crate::replication::cycle::damage;
@@ -48,7 +49,7 @@ fn failure(checks: &[Check]) -> Option<Report> {
 
 pub async fn plan(policy: &Policy, sites: &dyn SiteOpener, progress: &Progress) -> Result<Report> {
     let homes = homes(policy, sites)?;
-    progress.begin("Connecting", 0, 0, 0);
+    progress.begin(ProgressStage::Connecting, 0, 0, 0);
     let checks = preflight::checks(policy, &homes).await;
     if let Some(failure) = failure(&checks) {
         return Ok(failure.with(Payload::checks(checks)));

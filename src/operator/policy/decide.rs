@@ -165,8 +165,7 @@ impl Pass<'_> {
                 self.status.state.following.iter_mut().for_each(|following| following.event_lag_seconds = None);
             }
             Heard::Sighting(Sighting { progress, .. }) => {
-                let is_copying =
-                    matches!(progress.stage.as_str().into(), ProgressStage::Copying | ProgressStage::Publishing);
+                let is_copying = matches!(progress.stage, ProgressStage::Copying | ProgressStage::Publishing);
                 self.status.phase = Some(if is_copying { PolicyPhase::Loading } else { phase_of(step.action) });
                 self.status.progress = Some(progress);
             }

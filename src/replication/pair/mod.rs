@@ -6,6 +6,7 @@ pub mod source_mark;
 pub mod unfinished;
 
 use super::policy::Policy;
+use crate::api::progress::ProgressStage;
 use crate::api::replication_state::Approval;
 use crate::fault::{Fault, Kind, Outcomes, Result, invalid};
 use crate::site::SiteOpener;
@@ -62,7 +63,7 @@ impl Pair {
         pairing: Pairing<'_>,
         progress: &Progress,
     ) -> Result<(Arc<Self>, Option<Approval>)> {
-        progress.begin("Connecting", 0, 0, 0);
+        progress.begin(ProgressStage::Connecting, 0, 0, 0);
         let [first, second] = homes;
         let sites: [Site; 2] = futures::try_join!(Site::connect(first), Site::connect(second))?.into();
         if sites[0].metastore_uuid == sites[1].metastore_uuid

@@ -1,6 +1,6 @@
 //! How far a step is, for a progress bar or a pod's HTTP port to read.
 
-use crate::api::replication_state::ProgressStatus;
+use crate::api::progress::{ProgressStage, ProgressStatus};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::time::Instant;
 
@@ -32,8 +32,8 @@ impl Progress {
         self.locked().1 = lag;
     }
 
-    pub fn begin(&self, stage: &str, tables_total: u64, files_total: u64, bytes_total: u64) {
-        let stage = stage.to_owned();
+    pub fn begin(&self, stage: impl Into<ProgressStage>, tables_total: u64, files_total: u64, bytes_total: u64) {
+        let stage = stage.into();
         self.update(|status| {
             *status = ProgressStatus {
                 stage,

@@ -13,6 +13,7 @@ use super::context::{Attempt, Load};
 use super::copy::Copied;
 use super::torn;
 use super::trash::{Area, Trash, TrashDirectory};
+use crate::api::progress::ProgressStage;
 use crate::clock;
 use crate::fault::Result;
 use crate::replication::dump::journal::{JOURNAL, Journal, ObjectState, Stage};
@@ -50,7 +51,7 @@ pub async fn commit(load: &Load<'_>, start: Start) -> Result<Committed> {
     let area = if excludes_unprotected(load).await? { Area::Quarantine } else { Area::Trash };
     let directory = |area| TrashDirectory::new(&load.standby().home, area, load.number(), journal.began);
     let trash = Trash { own: directory(area), foreign: directory(Area::Quarantine) };
-    load.target().progress.begin("Publishing", journal.objects.len() as u64, 0, 0);
+    load.target().progress.begin(ProgressStage::Publishing, journal.objects.len() as u64, 0, 0);
     loop {
         let (stage, span) = (journal.stage, debug_span!("commit", stage = ?journal.stage, ?attempt));
         let Some(next) = run_stage(load, &mut journal, &trash, attempt).instrument(span).await? else {

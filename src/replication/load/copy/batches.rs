@@ -1,6 +1,7 @@
 //! Copies each batch of files that has no receipt, and writes one for it.
 
 use super::file::copy_file;
+use crate::api::progress::ProgressStage;
 use crate::fault::Result;
 use crate::replication::dump::journal::{FileReceipt, SHARED, STARTED};
 use crate::replication::load::context::Load;
@@ -15,7 +16,12 @@ const BATCHES_IN_FLIGHT: usize = 2;
 pub async fn copy_all(load: &Load<'_>) -> Result<()> {
     let Load { manifest, directory, .. } = load;
     let changes = manifest.changes;
-    load.target().progress.begin("Copying", 0, changes.files_copied + changes.files_moved, changes.bytes_copied);
+    load.target().progress.begin(
+        ProgressStage::Copying,
+        0,
+        changes.files_copied + changes.files_moved,
+        changes.bytes_copied,
+    );
     if manifest.file_batches == 0 {
         return Ok(());
     }

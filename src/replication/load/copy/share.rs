@@ -2,6 +2,7 @@
 
 use super::batches::copy_scattered;
 use super::{create_database, reading};
+use crate::api::progress::ProgressStage;
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::dump::Weight;
@@ -51,7 +52,7 @@ pub async fn copy_share(pair: &Pair, guard: &Guard<Record>, position: &Position,
     }
     let batches = share.batches(&load.manifest.batch_weights);
     let weights = || batches.iter().map(|batch| load.manifest.batch_weights[*batch as usize]);
-    pair.progress.begin("Copying", 0, weights().map(|w| w.files).sum(), weights().map(|w| w.bytes).sum());
+    pair.progress.begin(ProgressStage::Copying, 0, weights().map(|w| w.files).sum(), weights().map(|w| w.bytes).sum());
     let was_started = load.directory.is_marked(STARTED).await?;
     load.directory.mark(SHARED).await?;
     reading(&load, copy_scattered(&load, batches, was_started)).await
