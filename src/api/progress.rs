@@ -41,12 +41,6 @@ pub enum ProgressStage {
     Unknown,
 }
 
-impl From<&str> for ProgressStage {
-    fn from(name: &str) -> Self {
-        serde_json::from_value(name.into()).unwrap_or_default()
-    }
-}
-
 impl std::fmt::Display for ProgressStage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)

@@ -32,8 +32,7 @@ impl Progress {
         self.locked().1 = lag;
     }
 
-    pub fn begin(&self, stage: impl Into<ProgressStage>, tables_total: u64, files_total: u64, bytes_total: u64) {
-        let stage = stage.into();
+    pub fn begin(&self, stage: ProgressStage, tables_total: u64, files_total: u64, bytes_total: u64) {
         self.update(|status| {
             *status = ProgressStatus {
                 stage,

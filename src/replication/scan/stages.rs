@@ -8,6 +8,7 @@ use super::grouping;
 use super::matching::{self, Matched, Matches};
 use super::request::ScanRequest;
 use super::results::{Scan, confirm};
+use crate::api::progress::ProgressStage;
 use crate::clock;
 use crate::fault::{Kind, Result};
 use crate::replication::inventory::{Inventory, InventoryEntry, Salvage};
@@ -34,7 +35,7 @@ pub async fn attempt(
     request: &ScanRequest,
 ) -> Result<Attempt<Scan>> {
     let started = clock::now();
-    pair.progress.begin("Scanning", 0, 0, 0);
+    pair.progress.begin(ProgressStage::Scanning, 0, 0, 0);
     let (event_id, inventory) =
         futures::try_join!(pair.primary.catalog.events().last_event_id(), open_inventory(pair, position, purpose))?;
     let glance = match (&request.glance, &request.focus, purpose) {
@@ -57,7 +58,7 @@ pub async fn attempt(
     let unmatched = unmatched(&inventory, &objects);
 
     let context = &Context::new(pair, purpose, request, &inventory, names, glance);
-    pair.progress.begin("Scanning", objects.len() as u64, 0, 0);
+    pair.progress.begin(ProgressStage::Scanning, objects.len() as u64, 0, 0);
     let holds_off_cleaner = objects.iter().any(examine::needs_write_ids) && matches!(purpose, Purpose::Dump(_));
     let comparison = compare(context, objects, &inventory, &unmatched, &bystanders);
     let compared = match with_read_transaction(&pair.primary, holds_off_cleaner, comparison).await? {
