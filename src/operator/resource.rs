@@ -59,7 +59,7 @@ impl Live {
 
     /// `Err` names the field.
     pub fn spec<S: DeserializeOwned>(&self) -> Result<S, String> {
-        serde_path_to_error::deserialize(&self.object.data["spec"]).map_err(|error| format!("spec.{error}"))
+        crate::json::decode(self.object.data["spec"].clone(), &mut |_| ()).map_err(|error| format!("spec.{error}"))
     }
 
     pub fn status<S: DeserializeOwned + Default>(&self) -> Result<S, Error> {

@@ -13,7 +13,7 @@ pub fn decode<T: DeserializeOwned + JsonSchema>(mut tree: Value) -> Result<T, St
     let mut note = |path: serde_ignored::Path| {
         unknown.get_or_insert_with(|| path.to_string().replace(".?", ""));
     };
-    let decoded = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(tree, &mut note));
+    let decoded = crate::json::decode(tree, &mut note);
     match unknown {
         Some(path) => Err(format!("{path}: unknown field; correct or remove it")),
         None => decoded.map_err(|error| explain(&error.path().to_string(), &error.inner().to_string())),
