@@ -23,7 +23,7 @@ pub trait Tables: Send + Sync {
 
     async fn table(&self, database: &str, name: &str) -> Result<Option<Table>>;
 
-    /// Each table, or why it cannot be read. A name is left out only when a second look confirms its absence.
+    /// Gives each table, or why it cannot be read. A name is left out only when a second look confirms its absence.
     async fn tables(&self, database: &str, names: &[String]) -> Result<BTreeMap<String, Result<Table>>>;
 
     async fn create_table(&self, database: &str, definition: &Table) -> Result<()>;
@@ -40,7 +40,7 @@ pub trait Partitions: Send + Sync {
     /// They are in byte order, whatever order the server keeps.
     async fn partition_names(&self, database: &str, table: &str) -> Result<Vec<String>>;
 
-    /// The named partitions that exist.
+    /// Gives the named partitions that exist.
     async fn partitions(&self, database: &str, table: &str, names: &[String]) -> Result<BTreeMap<String, Partition>>;
 
     /// It leaves alone those that exist.

@@ -17,7 +17,7 @@ pub trait Constraints: Send + Sync {
     async fn remove(&self, database: &str, table: &str, name: &str) -> Result<()>;
 }
 
-/// In an order in which they can be added.
+/// The kinds are in an order in which they can be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ConstraintKind {
     PrimaryKey,
@@ -28,7 +28,7 @@ pub enum ConstraintKind {
     ForeignKey,
 }
 
-/// One constraint, with a row per column. The rows name neither their table nor its database, so they suit any site.
+/// It has a row for each column. The rows name neither their table nor its database, so they suit any site.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Constraint {
     pub kind: ConstraintKind,
@@ -48,7 +48,7 @@ impl Constraint {
         self.kind == ConstraintKind::Check || self.rows.iter().all(|row| row.text(column).is_some())
     }
 
-    /// The table that a foreign key refers to.
+    /// Gives the table that a foreign key refers to.
     pub fn parent(&self) -> Option<&str> {
         self.rows.first().filter(|_| self.kind == ConstraintKind::ForeignKey)?.text(PARENT_TABLE)
     }

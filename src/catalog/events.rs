@@ -6,16 +6,18 @@ use async_trait::async_trait;
 
 #[async_trait]
 pub trait EventLog: Send + Sync {
-    /// `None` where the catalog keeps no log, or does not let us read it.
+    /// It is `None` where the catalog keeps no log, or does not let us read it.
     async fn last_event_id(&self) -> Result<Option<i64>>;
 
-    /// What the next events say about `database`, and the id of the last. `None` unless they follow `after` with no gap.
+    /// Gives what the next events say about `database`, and the id of the last.
+    /// It is `None` unless they follow `after` with no gap.
     async fn hints_after(&self, database: &str, after: i64) -> Result<Option<(Vec<Hint>, i64)>>;
 
-    /// The renames and drops in `database` after event `after`, up to `until`. `None` unless the log has every event between.
+    /// Gives the renames and drops in `database` after event `after`, up to `until`.
+    /// It is `None` unless the log has every event between.
     async fn name_events(&self, database: &str, after: i64, until: i64) -> Result<Option<Vec<NameEvent>>>;
 
-    /// Whether the server is set to keep a log. It is `None` where that cannot be told.
+    /// Tells whether the server is set to keep a log. It is `None` where that cannot be told.
     async fn listener(&self) -> Option<Listener>;
 }
 
@@ -24,13 +26,13 @@ pub enum Listener {
     Off { remedy: String },
 }
 
-/// Where an event says to look. No event is replayed, so a hint that is wrong or missing costs only time.
+/// A hint says where to look. No event is replayed, so a hint that is wrong or missing costs only time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hint {
-    /// Its own definition, or its functions.
+    /// Its own definition changed, or its functions did.
     Database,
     Table(String),
-    /// A table's, and none of its partitions.
+    /// A table's definition changed, and none of its partitions did.
     Definition(String),
     Partition {
         table: String,
@@ -44,12 +46,12 @@ pub enum Hint {
     Everything,
 }
 
-/// What an event says about which table bears which name.
+/// It tells that a table gave up its name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NameEvent {
     pub from: String,
-    /// `None` for a drop, or a move to another database.
+    /// It is `None` for a drop, or a move to another database.
     pub to: Option<String>,
-    /// Of the table that it is about, if the message says.
+    /// It is that table's, if the message tells it.
     pub create_time: Option<i64>,
 }

@@ -32,7 +32,7 @@ pub const CONNECTIONS: usize = 12;
 pub const MOST_CONNECTIONS: usize = 48;
 
 /// A catalog has databases, tables, partitions and functions. The other abilities are optional: where one is absent,
-/// its reads find nothing and its writes are refused.
+/// its reads find nothing and its writes are refused. A read of ids is refused too, since no ids would mean no rows.
 #[async_trait]
 pub trait Catalog: Databases + Tables + Partitions + Functions {
     fn dialect(&self) -> Dialect;
@@ -68,7 +68,7 @@ pub trait Connector: Send + Sync {
     async fn connect(&self, site: &str) -> Result<Arc<dyn Catalog>>;
 }
 
-/// A setting of the server's that bears on what a cycle sees.
+/// These settings of the server's bear on what a cycle sees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
     /// The server lists only what its caller may see.
@@ -78,7 +78,7 @@ pub enum Setting {
 }
 
 pub struct Configured {
-    /// The server's own name for the setting.
+    /// This is the server's own name for the setting.
     pub name: &'static str,
     pub value: String,
 }

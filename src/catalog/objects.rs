@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 /// Ends the location of a Spark table whose files Hive cannot read.
 pub const PLACEHOLDER: &str = "-__PLACEHOLDER__";
 
-/// Field ids, from `hive_metastore.thrift`.
+/// These field ids come from `hive_metastore.thrift`.
 pub mod field {
     pub mod database {
         pub const NAME: i16 = 1;
@@ -35,10 +35,10 @@ pub mod field {
         pub const CREATION: i16 = 16;
         pub const CATALOG: i16 = 17;
         pub const ID: i16 = 25;
-        /// Access time, privileges, write and transaction ids, and what the server computes for each reader.
+        /// These are the access time, privileges, write and transaction ids, and what is computed for each reader.
         pub const LOCAL: &[i16] = &[5, 13, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28];
     }
-    /// What a materialized view was built from.
+    /// These say what a materialized view was built from.
     pub mod creation {
         pub const CATALOG: i16 = 1;
         pub const DATABASE: i16 = 2;
@@ -75,7 +75,7 @@ pub mod field {
     }
 }
 
-/// An object with a map of parameters.
+/// Such an object has a map of parameters.
 pub trait Object {
     const PARAMETERS: i16;
 
@@ -105,7 +105,7 @@ pub trait Object {
     }
 }
 
-/// A table or a partition: an object with a storage descriptor.
+/// A table or a partition also has a storage descriptor.
 pub trait Stored: Object {
     const STORAGE: i16;
 
@@ -212,7 +212,7 @@ impl Table {
         self.0.set(field::table::NAME, name);
     }
 
-    /// Hive 4 only. It survives a rename.
+    /// Only Hive 4 gives one. It survives a rename.
     pub fn id(&self) -> Option<i64> {
         self.0.int(field::table::ID).filter(|id| *id > 0)
     }
@@ -256,7 +256,7 @@ impl Table {
         }
     }
 
-    /// What a materialized view reads, each as `database.table`.
+    /// Gives what a materialized view reads, each as `database.table`.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
         self.0
             .child(field::table::CREATION)
@@ -276,7 +276,7 @@ impl Table {
         }
     }
 
-    /// Whether its next rebuild may be incremental, which trusts this metastore to know of every delete.
+    /// Tells whether its next rebuild may be incremental, which trusts this metastore to know of every delete.
     pub fn has_snapshot(&self) -> bool {
         self.0
             .child(field::table::CREATION)

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub trait Transactions: Send + Sync {
     async fn snapshot(&self) -> Result<ValidIds>;
 
-    /// Each table's write ids, as a reader with the snapshot `transactions` sees them.
+    /// Gives each table's write ids, as a reader with the snapshot `transactions` sees them.
     async fn write_ids(
         &self,
         database: &str,
@@ -44,7 +44,7 @@ pub trait Transactions: Send + Sync {
 
     async fn unlock_table(&self, id: LockId) -> Result<()>;
 
-    /// The table locks that Requeen holds in a database.
+    /// Gives the table locks that Requeen holds in a database.
     async fn own_table_locks(&self, database: &str) -> Result<Vec<LockId>>;
 
     async fn current_write_ids(&self, database: &str, table: &str) -> Result<ValidIds> {
@@ -59,7 +59,7 @@ pub struct TxnId(pub i64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LockId(pub(super) i64);
 
-/// Transaction ids, or one table's write ids: all up to the mark are committed, but for the open and the aborted.
+/// These are transaction ids or one table's write ids. Up to the mark, all but the open and aborted are committed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ValidIds {
     pub mark: i64,

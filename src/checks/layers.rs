@@ -33,7 +33,7 @@ const LAYERS: [&str; 24] = [
 ];
 const KNOW_KUBERNETES: [&str; 3] = ["api", "operator", "cli"];
 /// The layers whose files may still import one another in a circle.
-const TANGLED: &[&str] = &["catalog", "metastore", "replication"];
+const TANGLED: &[&str] = &["replication"];
 const FOR_TESTS: [&str; 6] = ["main", "scenarios", "simulation", "checks", "parser", "testing"];
 
 pub fn files_below(path: &Path) -> Vec<PathBuf> {

@@ -22,7 +22,7 @@ pub struct Metastore {
     pub(super) hive: Hive,
 }
 
-/// One call, and which of its exceptions means that the object is not there.
+/// A call also says which of its exceptions means that the object is not there.
 pub(super) struct Call {
     name: &'static str,
     arguments: Struct,
@@ -63,7 +63,7 @@ impl Metastore {
         self.read(Call::new("get_config_value").arg(name).arg(""), Value::into_text).await
     }
 
-    /// A call that is safe to repeat. If its connection fails it is tried again, once for each instance.
+    /// A read is safe to repeat. If its connection fails it is tried again, once for each instance.
     pub(super) async fn read<T>(&self, call: Call, convert: impl FnOnce(Value) -> Option<T>) -> Result<T> {
         let reply = self.send(&call, READ_TIMEOUT, true).await?;
         self.converted(&call, reply, convert)
@@ -126,12 +126,12 @@ pub(super) fn structs(value: Value) -> Option<Vec<Struct>> {
     value.into_items(Value::into_struct)
 }
 
-/// The first field of a response struct.
+/// Gives the first field of a response struct.
 pub(super) fn first(value: Value) -> Option<Value> {
     value.into_struct()?.take(1)
 }
 
-/// An environment that stops the metastore from listing files and rewriting statistics.
+/// This environment stops the metastore from listing files and rewriting statistics.
 pub(super) fn keep_statistics() -> Struct {
     let mut environment = Struct::new();
     environment.set_entry(1, NO_STATISTICS, "true");

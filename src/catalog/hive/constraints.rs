@@ -8,11 +8,11 @@ use crate::thrift::{Struct, Value};
 use async_trait::async_trait;
 use std::collections::BTreeMap;
 
-/// A kind's calls, and where its rows keep each field.
+/// It names a kind's calls, and says where its rows keep each field.
 struct Layout {
     get: &'static str,
     add: &'static str,
-    /// Its list in `SQLAllTableConstraints`.
+    /// This is its list in `SQLAllTableConstraints`.
     list: i16,
     catalog: i16,
     database: i16,

@@ -1,23 +1,18 @@
 //! Calls on the notification log.
 
 use super::client::{Call, Metastore, first, structs};
-use super::hints::{hints, parsed};
-use crate::catalog::events::Hint;
-use crate::catalog::events::{EventLog, Listener, NameEvent};
+use super::hints::hints;
+use super::messages::{message, parsed};
+use crate::catalog::events::{EventLog, Hint, Listener, NameEvent};
 use crate::fault::{Outcomes, Result};
-use crate::json;
 use crate::thrift::Struct;
 use async_trait::async_trait;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use std::io::Read;
 
 const LISTENER: &str = "org.apache.hive.hcatalog.listener.DbNotificationListener";
 /// The listener works from either; only in the first does an event commit with its change.
 const LISTENER_SETTINGS: [&str; 2] = ["hive.metastore.transactional.event.listeners", "hive.metastore.event.listeners"];
 const EVENTS_PER_CALL: i32 = 500;
-const MAX_MESSAGE_BYTES: u64 = 64 << 20;
 
 #[async_trait]
 impl EventLog for Metastore {
@@ -57,7 +52,7 @@ impl EventLog for Metastore {
 }
 
 impl Metastore {
-    /// Empty if the metastore refuses.
+    /// It gives none if the metastore refuses.
     async fn events_after(&self, id: i64) -> Result<Vec<Struct>> {
         let call = Call::new("get_next_notification").arg(Struct::new().with(1, id).with(2, EVENTS_PER_CALL));
         Ok(self.read(call, |reply| structs(first(reply)?)).await.isolate()?.unwrap_or_default())
@@ -96,21 +91,11 @@ struct Subject {
     table_obj_json: Option<String>,
 }
 
-/// In either format: JSON, or Base64 of gzip of JSON.
-pub(super) fn message<T: DeserializeOwned>(event: &Struct) -> Option<T> {
-    let (message, format) = (event.text(6)?, event.text(7).unwrap_or_default());
-    if !format.starts_with("gzip") {
-        return json::parse(message.as_bytes());
-    }
-    let packed = BASE64_STANDARD.decode(message).ok()?;
-    let mut plain = Vec::new();
-    flate2::read::GzDecoder::new(&packed[..]).take(MAX_MESSAGE_BYTES).read_to_end(&mut plain).ok()?;
-    json::parse(&plain)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use std::io::Read;
 
     fn alter(new_database: &str, message: &str, format: &str) -> Struct {
         Struct::new().with(3, "ALTER_TABLE").with(4, new_database).with(5, "b").with(6, message).with(7, format)

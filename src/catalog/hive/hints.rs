@@ -1,6 +1,6 @@
 //! Reads from one of Hive's events where to look. Pure.
 
-use super::events::message;
+use super::messages::{message, parsed};
 use crate::catalog::events::Hint;
 use crate::catalog::partition_names::partition_name;
 use crate::catalog::transactions::TxnId;
@@ -106,10 +106,6 @@ impl Message {
         let keys = self.keys().filter(|keys| keys.len() == values.len())?;
         Some(partition_name(keys.iter().zip(values).map(|(key, value)| (&**key, &**value))))
     }
-}
-
-pub(super) fn parsed(json: &str) -> Option<Value> {
-    crate::json::parse(json.as_bytes())
 }
 
 /// A list begins with its items' type and number.

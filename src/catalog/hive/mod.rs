@@ -3,11 +3,13 @@
 mod client;
 mod constraints;
 mod databases;
+mod detection;
 mod events;
 mod functions;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
 mod hints;
+mod messages;
 mod partitions;
 mod pool;
 mod statistics;

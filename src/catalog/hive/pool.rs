@@ -8,13 +8,13 @@ use std::time::Duration;
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// How to reach a metastore.
+/// It says how to reach a metastore.
 #[derive(Clone, Default)]
 pub struct Endpoint {
-    /// One for each instance.
+    /// There is one for each instance.
     pub addresses: Vec<Address>,
     pub dialer: Dialer,
-    /// For `set_ugi`.
+    /// It is sent with `set_ugi`.
     pub user: Option<String>,
 }
 
@@ -27,7 +27,7 @@ pub struct Pool {
     endpoint: Endpoint,
     preferred: AtomicUsize,
     idle: Mutex<Vec<Lease>>,
-    /// Of the first instance that answered.
+    /// It comes from the first instance that answered.
     uuid: OnceLock<String>,
 }
 
@@ -53,7 +53,7 @@ impl Pool {
         self.idle().push(lease);
     }
 
-    /// After a failed call. An instance may greet and yet fail every call, so the next one is tried first.
+    /// An instance may greet and yet fail every call, so after a failed call the next one is tried first.
     pub fn give_up(&self, Lease { instance, .. }: Lease) {
         self.idle().retain(|other| other.instance != instance);
         let _ = self.preferred.compare_exchange(instance, (instance + 1) % self.instances(), Relaxed, Relaxed);

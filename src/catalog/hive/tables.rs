@@ -77,7 +77,7 @@ impl Tables for Metastore {
 }
 
 impl Metastore {
-    /// Empty if one bad table spoils the batch.
+    /// It gives none if one bad table spoils the batch.
     async fn table_batch(&self, database: &str, names: &[String]) -> Result<Vec<Table>> {
         let request = Struct::new().with(1, database).with(2, Value::texts(names)).with(3, client_capabilities());
         let tables = self.read(Call::new("get_table_objects_by_name_req").arg(request), |r| structs(first(r)?)).await;

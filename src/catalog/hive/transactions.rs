@@ -9,7 +9,7 @@ use crate::thrift::{Struct, Value};
 use async_trait::async_trait;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The user, host and agent of our transactions and locks.
+/// This is the user, host and agent of our transactions and locks.
 const AGENT: &str = "requeen";
 const REPL_CREATED: i32 = 1;
 const READ_ONLY: i32 = 2;
@@ -227,7 +227,7 @@ mod tests {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
     use tokio::net::TcpListener;
 
-    /// A Hive 4 where a jump of `sales.t` to write id 7 was never committed.
+    /// Acts as a Hive 4 where a jump of `sales.t` to write id 7 was never committed.
     async fn serve_killed_jump(listener: TcpListener) {
         let (mut stream, _) = listener.accept().await.unwrap();
         let mut open = Some(7);

@@ -1,10 +1,8 @@
-//! Which Hive a metastore is, and what Hive 2 cannot give.
+//! The dialect of each version of Hive, and what Hive 2 cannot give. Pure.
 
-use super::client::{Call, Metastore, structs};
+use crate::catalog::Dialect;
 use crate::catalog::objects::Table;
-use crate::catalog::{Databases, Dialect, Tables};
-use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::thrift::{Struct, Value};
+use crate::fault::{Fault, Kind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hive {
@@ -61,48 +59,4 @@ fn check_standby(site: &str) -> Result<()> {
         "site {site}: its metastore is Hive 2, which cannot be a standby; upgrade it to Hive 3.1 or later, \
          or delete the policy if the failover was an upgrade"
     )))
-}
-
-impl Metastore {
-    /// Servers misreport their version, so it asks for a call that each version added.
-    pub(super) async fn detect_version(&mut self) -> Result<()> {
-        self.hive = Hive::V4;
-        if is_known(self.database("default").await)? {
-            return Ok(());
-        }
-        self.hive = Hive::V3;
-        if !is_known(self.database_uuid().await)? {
-            self.hive = Hive::V2;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn database_uuid(&self) -> Result<String> {
-        if self.hive != Hive::V2 {
-            return self.read(Call::new("get_metastore_db_uuid"), Value::into_text).await;
-        }
-        if let Err(fault) = self.table("default", "requeen").await
-            && fault.kind == Kind::UnknownCall
-        {
-            return Err(fault.into_kind(Kind::Unavailable).advise("Requeen needs Hive 2.3 or later"));
-        }
-        let remedy = "Hive 2 is recognised by the privilege of its role admin, which a restart of the metastore grants";
-        let started = self.first_start().await.essential();
-        started.map(|time| format!("hive2-{time}")).map_err(|fault| fault.advise(remedy))
-    }
-
-    /// When the role `admin` got its global privilege, which a metastore grants at its first start.
-    async fn first_start(&self) -> Result<i64> {
-        const ROLE: i32 = 2;
-        const GLOBAL: i32 = 1;
-        let call = Call::new("list_privileges").arg("admin").arg(ROLE).arg(Struct::new().with(1, GLOBAL));
-        self.read(call, |reply| structs(reply)?.iter().filter_map(|privilege| privilege.child(4)?.int(2)).min()).await
-    }
-}
-
-fn is_known<T>(reply: Result<T>) -> Result<bool> {
-    match reply {
-        Err(fault) if fault.kind == Kind::UnknownCall => Ok(false),
-        reply => reply.isolate().map(|_| true),
-    }
 }
