@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 pub const STARTED: &str = "_started_load";
 /// Several workers have copied, so the batches were begun in no order, and each has a marker of its own.
 pub const SHARED: &str = "_shared_load";
+/// The copy was given up. This is written before the missing receipts, with which it would pass for a whole one.
+pub const CUT_OFF: &str = "_cut_off";
 pub const JOURNAL: &str = "_journal";
 
 /// Each can be repeated until the next has begun.

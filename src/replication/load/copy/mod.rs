@@ -9,7 +9,7 @@ use super::context::{Load, Sites};
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::replication::definition::Subject;
 use crate::replication::dump::deferrals::Deferral;
-use crate::replication::dump::journal::FileReceipt;
+use crate::replication::dump::journal::{CUT_OFF, FileReceipt};
 use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::inventory::Class;
 use crate::site::read_transaction::with_read_transaction;
@@ -26,7 +26,8 @@ pub enum Copied {
 /// The inner error is the standby's refusal of the database.
 pub async fn copy(load: &Load<'_>) -> Result<Result<Copied, Fault>> {
     let copied = match load.sites {
-        Sites::StandbyOnly(_) if !has_every_receipt(load).await? => {
+        Sites::StandbyOnly(_) if load.directory.is_marked(CUT_OFF).await? || !has_every_receipt(load).await? => {
+            load.directory.mark(CUT_OFF).await?;
             let cut_off = |change: &ObjectChange| {
                 Deferral::new(change.group, None, Kind::Refused.because("its copy was cut off"))
             };
