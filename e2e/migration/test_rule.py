@@ -4,7 +4,6 @@ import pytest
 
 from harness.compare import assert_equal_tables, snapshot
 from harness.pair import MakePair, Pair
-from harness.transactions import Insert, create_transactional
 from migration.legacy import ALICE, HIVE, assert_converted, chown, legacy_directory, legacy_pair, legacy_table
 
 
@@ -86,29 +85,3 @@ def test_the_rule_applies_only_when_asked_for_and_its_owner_defaults_to_hive(
     pair.run("sync")
 
     assert pair.west.table("t").tableType == kind
-
-
-@pytest.mark.usefixtures("root")
-def test_a_transactional_table_is_never_converted(make_pair: MakePair) -> None:
-    pair = legacy_pair(make_pair, "west3")
-    directory = legacy_directory(pair, "t", ALICE)
-    pair.east.files.clear(directory)
-    create_transactional(pair.east, "t", full=True, location=directory)
-    Insert(pair.east, "t", (1, "a")).commit()
-
-    pair.run("sync")
-
-    assert pair.west.rows("t") == [(1, "a")]
-    pair.assert_equal()
-
-
-def test_where_the_store_has_no_owners_the_owner_counts_as_different(pair: Pair) -> None:
-    east = pair.east
-    east.create_table("outside", {"f": b"1,a\n"}, managed=True, location=f"{east.root}/legacy/{east.database}")
-    east.create_table("inside", {"f": b"1,a\n"}, managed=True)
-    pair.policy.spec["migration"] = {}
-
-    pair.run("sync")
-
-    assert_converted(pair, "outside")
-    pair.assert_equal(ignore=["outside"])

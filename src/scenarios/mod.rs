@@ -2,6 +2,7 @@
 
 mod guards;
 mod lost_replies;
+mod migration;
 mod objects;
 mod replication;
 mod scope;

@@ -1,5 +1,6 @@
 //! Cycles, files, faults and crashes.
 
+mod bad_input;
 mod crashes;
 mod cycles;
 mod files;

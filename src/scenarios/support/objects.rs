@@ -1,4 +1,4 @@
-//! Writes what is neither a table nor a partition: constraints, column statistics, functions and views.
+//! Writes functions and views.
 
 use super::*;
 use crate::catalog::objects::Function;
@@ -6,29 +6,6 @@ use crate::catalog::objects::field::{creation, function, storage, table};
 use crate::thrift::{Struct, Value};
 
 impl Site {
-    /// It is on the column `line`.
-    pub fn add_not_null(&self, table: &str, name: &str) {
-        self.add_constraint(table, "NotNull", name, Struct::new().with(4, "line").with(5, name));
-    }
-
-    /// `row` is Hive's record of its one column.
-    pub fn add_constraint(&self, table: &str, kind: &str, name: &str, row: Struct) {
-        let constraint = serde_json::from_value(json!({"kind": kind, "name": name, "rows": [row]})).unwrap();
-        let mut metastore = self.metastore.lock();
-        let all = &mut metastore.table_mut(&self.database, table).unwrap().constraints;
-        all.push(constraint);
-        all.sort();
-    }
-
-    /// They are for the column `line`, of the table or of a partition such as `p=1`.
-    pub fn set_statistics(&self, table: &str, partition: Option<&str>, longest: i64) {
-        let figures = Struct::new().with(4, Struct::new().with(1, longest));
-        let column = serde_json::from_value(json!(Struct::new().with(1, "line").with(2, "string").with(3, figures)));
-        let mut metastore = self.metastore.lock();
-        let all = &mut metastore.table_mut(&self.database, table).unwrap().statistics;
-        all.insert(partition.map(str::to_owned), vec![column.unwrap()]);
-    }
-
     pub fn create_function(&self, name: &str, jars: &[&str]) {
         let resources = jars.iter().map(|jar| Struct::new().with(1, 1).with(function::RESOURCE_URI, *jar));
         let tree = Struct::new().with(1, name).with(3, "org.example.Upper");
