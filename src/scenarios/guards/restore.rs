@@ -11,8 +11,7 @@ async fn entries(sites: &Sites, site: Option<&str>) -> Vec<Value> {
 }
 
 async fn only_entry(sites: &Sites) -> Value {
-    let entry = only(entries(sites, None).await);
-    entry
+    only(entries(sites, None).await)
 }
 
 fn restoring(entry: &Value, tables: &[&str], into: &str) -> Restore {
