@@ -19,7 +19,7 @@ use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
-const SEEDS: RangeInclusive<u64> = 0..=14;
+const SEEDS: RangeInclusive<u64> = 0..=499;
 /// The search ends early at this many, and prints the history of the shortest.
 const MOST_FAILURES: usize = 10;
 
@@ -30,6 +30,15 @@ fn run(seed: u64) -> (Verdict, History) {
     let history = History::default();
     let verdict = catch_unwind(AssertUnwindSafe(|| simulate(episodes::story(seed, history.clone()))));
     (verdict.unwrap_or_else(|_| Err("something panicked".into())), history)
+}
+
+/// Unoptimised futures need more stack than a test's own thread has.
+fn on_threads(count: usize, work: impl Fn() + Sync) {
+    std::thread::scope(|scope| {
+        for _ in 0..count {
+            std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, &work).unwrap();
+        }
+    });
 }
 
 fn seeds() -> RangeInclusive<u64> {
@@ -50,12 +59,7 @@ fn the_rules_hold_for_every_seed() {
             }
         }
     };
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-            // Unoptimised futures are large.
-            std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, search).unwrap();
-        }
-    });
+    on_threads(std::thread::available_parallelism().map_or(1, usize::from), search);
     let failures = failures.into_inner().unwrap();
     if let Some((seed, _, history)) = failures.iter().min_by_key(|(.., history)| history.len()) {
         let all: Vec<_> = failures.iter().map(|(seed, problem, _)| format!("seed {seed}: {problem}")).collect();
@@ -65,9 +69,11 @@ fn the_rules_hold_for_every_seed() {
 
 #[test]
 fn a_seed_repeats_exactly() {
-    for seed in 0..8 {
-        let [first, second] = [(); 2].map(|()| run(seed).1.lines_with_requests());
-        let difference = first.iter().zip(&second).find(|(first, second)| first != second);
-        assert_eq!((difference, first.len()), (None, second.len()), "seed {seed}");
-    }
+    on_threads(1, || {
+        for seed in 0..8 {
+            let [first, second] = [(); 2].map(|()| run(seed).1.lines_with_requests());
+            let difference = first.iter().zip(&second).find(|(first, second)| first != second);
+            assert_eq!((difference, first.len()), (None, second.len()), "seed {seed}");
+        }
+    });
 }

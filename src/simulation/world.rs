@@ -14,6 +14,27 @@ use crate::testing::site::Site;
 use bytes::Bytes;
 use fastrand::Rng;
 
+/// Which requests to the primary the writers act just before, and how often.
+#[derive(Clone, Copy, Debug)]
+pub struct Cue {
+    /// The call's name begins with this.
+    call: &'static str,
+    percent: u8,
+}
+
+impl Cue {
+    pub const ALL: [Self; 8] = [
+        Self { call: "", percent: 3 },
+        Self { call: "", percent: 15 },
+        Self { call: "list", percent: 10 },
+        Self { call: "list", percent: 20 },
+        Self { call: "list", percent: 50 },
+        Self { call: "read", percent: 50 },
+        Self { call: "table", percent: 25 },
+        Self { call: "partition", percent: 40 },
+    ];
+}
+
 pub struct World {
     pub rng: Rng,
     pub sites: [Site; 2],
@@ -31,8 +52,7 @@ pub struct World {
     pub damaged: Option<String>,
     /// The paths of the directories that have ever been damaged so.
     pub ever_damaged: Vec<String>,
-    /// At each request to the primary, the writers act with this chance in percent.
-    pub haste: u8,
+    pub cue: Cue,
     history: History,
     verdict: Verdict,
 }
@@ -41,7 +61,7 @@ impl World {
     pub fn new(rng: Rng, settings: &Settings, sites: [Site; 2], history: History) -> Self {
         let (records, record_bytes, truth, faults, last_copies) = Default::default();
         let writers = Writers::new(settings.clone(), history.clone());
-        let (primary, has_partial_load, damaged, haste, verdict) = (0, false, None, 0, Ok(()));
+        let (primary, has_partial_load, damaged, cue, verdict) = (0, false, None, Cue::ALL[0], Ok(()));
         Self {
             rng,
             sites,
@@ -55,7 +75,7 @@ impl World {
             has_partial_load,
             damaged,
             ever_damaged: Vec::new(),
-            haste,
+            cue,
             history,
             verdict,
         }
@@ -88,7 +108,7 @@ impl World {
         self.note(rules::check_writer(request, self.records[site].as_ref()));
         if site == self.primary && self.may_write() {
             self.writers.meet(request, &self.sites[site], &mut self.truth);
-            if chance(&mut self.rng, self.haste) {
+            if request.call.starts_with(self.cue.call) && chance(&mut self.rng, self.cue.percent) {
                 self.write(&request.subject);
             }
         }

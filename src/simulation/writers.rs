@@ -76,8 +76,8 @@ impl Writers {
                 |row: &String| truth.rows.get(row).and_then(|life| life.moved).is_none_or(|at| Some(at) < point);
             let (job, shape) = (pick(rng, &self.settings.jobs), pick(rng, &self.settings.shapes));
             let mut planner =
-                Planner { rng, site, tables: site.tables(), busy, serial: &mut self.serial, may_move: &may_move };
-            if let Some(plan) = planner.plan(job, shape, near) {
+                Planner { rng, site, tables: site.tables(), busy, near, serial: &mut self.serial, may_move: &may_move };
+            if let Some(plan) = planner.plan(job, shape) {
                 self.history.tell(format!("a job starts on {:?}", plan.tables));
                 self.budget -= 1;
                 self.running.push(plan);

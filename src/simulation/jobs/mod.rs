@@ -15,7 +15,7 @@ use crate::catalog::objects::Stored;
 
 impl Planner<'_> {
     /// It gives `None` if no table suits the job now. `shape` is that of a new table.
-    pub fn plan(&mut self, job: Job, shape: Shape, near: &str) -> Option<Plan> {
+    pub fn plan(&mut self, job: Job, shape: Shape) -> Option<Plan> {
         let mut free: Vec<_> = self.tables.keys().filter(|name| !self.busy.contains(*name)).cloned().collect();
         if job == Job::Create || self.tables.len() < 2 {
             return self.create(shape);
@@ -26,7 +26,8 @@ impl Planner<'_> {
         {
             return self.insert_at_once(&name);
         }
-        let is_near = |name: &String| self.tables[name].definition.location().is_some_and(|at| near.starts_with(at));
+        let is_near =
+            |name: &String| self.tables[name].definition.location().is_some_and(|at| self.near.starts_with(at));
         if free.iter().any(is_near) && chance(self.rng, 70) {
             free.retain(is_near);
         }

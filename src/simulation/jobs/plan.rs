@@ -1,7 +1,7 @@
 //! The kinds of job and table, and what every planner needs.
 
 use crate::catalog::memory::TableEntry;
-use crate::catalog::objects::{Object, Stored, Table};
+use crate::catalog::objects::{Object, Partition, Stored, Table};
 use crate::catalog::transactions::TxnId;
 use crate::testing::reader::{Row, SERVED_AT};
 use crate::testing::site::Site;
@@ -119,6 +119,8 @@ pub struct Planner<'a> {
     pub site: &'a Site,
     pub tables: BTreeMap<String, TableEntry>,
     pub busy: BTreeSet<String>,
+    /// Most jobs go for the table and the directory of this subject of a request.
+    pub near: &'a str,
     pub serial: &'a mut u64,
     pub may_move: &'a dyn Fn(&Row) -> bool,
 }
@@ -165,10 +167,12 @@ impl Planner<'_> {
     /// Gives the directory of a table with no partitions, or of one of its partitions.
     pub(super) fn some_directory(&mut self, table: &str) -> Option<String> {
         let entry = &self.tables[table];
-        match entry.definition.is_partitioned() {
-            true => self.rng.choice(entry.partitions.values())?.location().map(str::to_owned),
-            false => Some(self.location(table)),
+        if !entry.definition.is_partitioned() {
+            return Some(self.location(table));
         }
+        let all: Vec<_> = entry.partitions.values().filter_map(Partition::location).collect();
+        let near = all.iter().find(|directory| self.near.starts_with(**directory)).filter(|_| self.rng.bool());
+        near.or_else(|| self.rng.choice(&all)).map(|directory| directory.to_string())
     }
 
     pub(super) fn keys(&self, directory: &str) -> Vec<String> {
