@@ -3,6 +3,7 @@
 mod guards;
 mod lost_replies;
 mod migration;
+mod moved_directories;
 mod objects;
 mod replication;
 mod scope;

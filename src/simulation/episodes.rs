@@ -204,7 +204,7 @@ async fn forced(stage: &Stage, name: &str) -> Verdict {
         _ => {}
     }
     let mut world = stage.world();
-    (world.faults.outage, world.damaged) = (None, None);
+    (world.faults.outage, world.has_lost_file) = (None, false);
     Ok(())
 }
 
@@ -216,7 +216,7 @@ fn check_promotion(stage: &Stage, told: &Told, point: Option<jiff::Timestamp>) -
     let mut world = stage.world();
     let claim = Claim { point, event: None, unprotected: unprotected.as_ref(), counts_trash: world.has_partial_load };
     rules::check_rows(&world.truth, world.standby(), &claim)?;
-    rules::check_whole(&world.truth, world.standby(), |table| world.damaged.as_deref() == Some(table))?;
+    rules::check_whole(&world.truth, world.standby(), |table| world.is_damaged(world.standby(), table))?;
     world.swap_roles();
     Ok(())
 }
@@ -228,7 +228,7 @@ async fn calm(stage: &Stage) -> Verdict {
         let primary = world.sites[world.primary].clone();
         for (name, entry) in primary.tables() {
             // No cycle copies a table of an unknown kind, or one whose metadata names a lost file.
-            let is_damaged = world.ever_damaged.contains(&primary.directory(&name).replace(&primary.root(), ""));
+            let is_damaged = world.is_damaged(&primary, &name);
             let parameter = |key| entry.definition.parameter(key).is_some();
             if parameter(SERVED_AT) || (is_damaged && parameter("metadata_location")) {
                 primary.drop_table(&name);

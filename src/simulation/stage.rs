@@ -115,7 +115,7 @@ impl Stage {
             last_copies[1 - world.primary].rows.retain(|row| !before.contains(row));
             standby.bucket.delete(&format!("{directory}/{path}"));
             world.ever_damaged.push(directory.replace(&standby.root(), ""));
-            world.damaged = Some(table);
+            world.has_lost_file = true;
         }
     }
 
@@ -146,13 +146,16 @@ impl Stage {
         self.world().verdict().map(|()| told)
     }
 
-    /// Runs it again with each token that it asks for. Only what a failover left behind is cause to ask.
+    /// Runs it again with each token that it asks for, which a load alone cannot use.
+    /// Only what a failover left behind is cause to ask.
     pub async fn run(&self, action: Action, weather: Weather) -> Verdict<Option<Told>> {
         let mut approve = None;
         for _ in 0..MOST_APPROVALS {
             let told =
                 self.finish(self.start_step(Step { approve, ..self.sites.step(action.clone()) }, weather)).await?;
-            let Some(asked) = told.as_ref().filter(|told| told.code == 5) else { return Ok(told) };
+            let Some(asked) = told.as_ref().filter(|told| told.code == 5 && action != Action::Load) else {
+                return Ok(told);
+            };
             let world = &mut *self.world();
             if world.standby_record().is_some_and(|record| record.epoch == 1) {
                 return Err(format!("no one wrote at the standby, but {}", asked.message()));

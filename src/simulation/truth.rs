@@ -73,7 +73,10 @@ impl Truth {
             for (partition, last) in units(&rows) {
                 let key = (table.clone(), partition);
                 let has_grown = |old: &Growth| old.last == last || (!rows.is_atomic && is_within(&old.last, &last));
-                let first = match growing.remove(&key) {
+                let renamed =
+                    || growing.iter().find(|(_, old)| !last.is_empty() && old.last == last).map(|(key, _)| key.clone());
+                let old_key = if growing.contains_key(&key) { Some(key.clone()) } else { renamed() };
+                let first = match old_key.and_then(|key| growing.remove(&key)) {
                     Some(old) if has_grown(&old) => old.first,
                     old => {
                         self.earlier.extend(old);

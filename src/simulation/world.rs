@@ -48,9 +48,9 @@ pub struct World {
     pub last_copies: [LastCopies; 2],
     /// A load of the standby's has given no recovery point since the last that did.
     pub has_partial_load: bool,
-    /// Someone has removed a file of this table at the standby, which no cycle can know of yet.
-    pub damaged: Option<String>,
-    /// The paths of the directories that have ever been damaged so.
+    /// Someone has removed a file at the standby, which no cycle can know of yet.
+    pub has_lost_file: bool,
+    /// The paths of the directories that have ever lost one.
     pub ever_damaged: Vec<String>,
     pub cue: Cue,
     history: History,
@@ -61,7 +61,7 @@ impl World {
     pub fn new(rng: Rng, settings: &Settings, sites: [Site; 2], history: History) -> Self {
         let (records, record_bytes, truth, faults, last_copies) = Default::default();
         let writers = Writers::new(settings.clone(), history.clone());
-        let (primary, has_partial_load, damaged, cue, verdict) = (0, false, None, Cue::ALL[0], Ok(()));
+        let (primary, has_partial_load, has_lost_file, cue, verdict) = (0, false, false, Cue::ALL[0], Ok(()));
         Self {
             rng,
             sites,
@@ -73,7 +73,7 @@ impl World {
             faults,
             last_copies,
             has_partial_load,
-            damaged,
+            has_lost_file,
             ever_damaged: Vec::new(),
             cue,
             history,
@@ -87,6 +87,10 @@ impl World {
 
     pub fn standby_record(&self) -> Option<&Record> {
         self.records[1 - self.primary].as_ref()
+    }
+
+    pub fn is_damaged(&self, site: &Site, table: &str) -> bool {
+        self.ever_damaged.contains(&site.directory(table).replace(&site.root(), ""))
     }
 
     /// Gives the first rule that was broken so far.
@@ -160,7 +164,7 @@ impl World {
             now.unprotected.iter().flat_map(|it| &it.objects).map(|it| (&it.name, &it.reason)).collect();
         self.history.tell(format!("a load has ended at the point {:?}, with {named:?}", now.complete_as_of.map(time)));
         let claim = Claim {
-            point: now.complete_as_of.filter(|_| self.damaged.is_none()),
+            point: now.complete_as_of.filter(|_| !self.has_lost_file),
             event: None,
             unprotected: now.unprotected.as_ref(),
             counts_trash: self.has_partial_load,
@@ -179,12 +183,12 @@ impl World {
         self.writers.abandon(&self.sites[old]);
         let [had, mut has] = [old, new].map(|site| rules::readable_rows(&self.sites[site]));
         // A damaged table may be unreadable, but the files that it still has are no last copies.
-        if let Some(table) = self.damaged.as_ref().filter(|table| self.sites[new].tables().contains_key(*table)) {
-            has.extend(rules::rows_in_files(&self.sites[new], &self.sites[new].directory(table), |_| true));
+        for path in &self.ever_damaged {
+            has.extend(rules::rows_in_files(&self.sites[new], &(self.sites[new].root() + path), |_| true));
         }
         self.last_copies[new] = LastCopies::default();
         self.last_copies[old] = LastCopies { rows: &had - &has, is_approved: false };
-        (self.primary, self.has_partial_load, self.damaged) = (new, false, None);
+        (self.primary, self.has_partial_load, self.has_lost_file) = (new, false, false);
         self.truth.start_epoch(&self.sites[new]);
     }
 }

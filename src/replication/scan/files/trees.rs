@@ -1,6 +1,6 @@
 //! Which trees are listed at each site, and whose they are.
 
-use crate::catalog::objects::Table;
+use crate::catalog::objects::{Stored, Table};
 use crate::digest::number;
 use crate::formats::directory::partition_of;
 use crate::formats::transactional::{Compacting, Reading, View};
@@ -95,12 +95,12 @@ impl Trees {
         for_hive_3: bool,
         compacting: &Compacting,
     ) -> [Vec<TreeToList>; 2] {
-        let tree = |key: &String, uri: &Uri, object: &Examined, view: &Option<View>, replicated| {
+        let tree = |key: &String, uri: &Uri, object: &Examined, view: Option<&View>, replicated| {
             let (group, culprit) = (object.group(), object.change.label());
             let is_partitioned = object.matched.primary_table().is_some_and(Table::is_partitioned);
             let reading =
                 |view| Reading { view, replicated, for_hive_3, is_partitioned, compacting: compacting.clone() };
-            let reading = view.clone().map(reading);
+            let reading = view.cloned().map(reading);
             (!deferrals.has(group)).then(|| TreeToList {
                 group,
                 culprit,
@@ -114,15 +114,43 @@ impl Trees {
                 key,
                 &place.primary,
                 object,
-                &object.views.primary,
+                object.views.primary.as_ref(),
                 Some(object.matched.own_entry().map_or(0, |entry| entry.write_id)),
             )
         });
-        let standby = self
-            .outer
-            .iter()
-            .filter_map(|(key, (uri, index))| tree(key, uri, &objects[*index], &objects[*index].views.standby, None));
+        let views = StandbyViews::new(objects);
+        let standby = self.outer.iter().filter_map(|(key, (uri, index))| {
+            tree(key, uri, &objects[*index], views.of(key, uri, &objects[*index]), None)
+        });
         [primary.collect(), standby.collect()]
+    }
+}
+
+/// The write ids of the standby's transactional tables, by their directories there.
+///
+/// A rename moves a directory, so the table that is to lie in one need not be the table that lies there now. By
+/// another table's write ids, committed rows would look like leftovers, which go to the trash unasked.
+struct StandbyViews<'a>(BTreeMap<String, &'a View>);
+
+fn spelling(uri: &Uri) -> String {
+    format!("{}/{}/", uri.place(), uri.path())
+}
+
+impl<'a> StandbyViews<'a> {
+    fn new(objects: &'a [Examined]) -> Self {
+        let located = |object: &'a Examined| {
+            let view = object.views.standby.as_ref()?;
+            Some((spelling(&Uri::parse(object.matched.standby_table()?.location()?).ok()?), view))
+        };
+        Self(objects.iter().filter_map(located).collect())
+    }
+
+    /// A partition that lies outside its table's directory stays where it is, so it goes by its `owner`.
+    fn of(&self, key: &str, uri: &Uri, owner: &'a Examined) -> Option<&'a View> {
+        let (now, before) = (owner.footprint.places.first(), owner.footprint.old_trees.first());
+        let is_tables = now.is_some_and(|place| place.tree.key == key) || before.is_some_and(|(old, _)| old == key);
+        let located = enclosing(&self.0, &spelling(uri)).map(|(view, _)| *view);
+        located.or(owner.views.standby.as_ref().filter(|_| !is_tables))
     }
 }
 
