@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 pub(super) const PARENT_DATABASE: i16 = 1;
-const PARENT_TABLE: i16 = 2;
+pub(super) const PARENT_TABLE: i16 = 2;
 
 #[async_trait]
 pub trait Constraints: Send + Sync {

@@ -2,6 +2,8 @@
 
 mod absent;
 mod calls;
+#[cfg(test)]
+mod conformance;
 pub mod constraints;
 mod dialect;
 pub mod events;

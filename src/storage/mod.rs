@@ -4,6 +4,8 @@ mod access;
 mod attributes;
 mod azure;
 pub mod cell;
+#[cfg(test)]
+mod conformance;
 pub mod copier;
 pub mod format;
 mod generations;

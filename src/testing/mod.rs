@@ -1,5 +1,6 @@
 //! Shared by the unit tests.
 
+pub mod conformance;
 pub mod host;
 pub mod iceberg;
 pub mod network;

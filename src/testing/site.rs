@@ -31,7 +31,7 @@ impl Site {
     /// It keeps a notification log, and has no database yet.
     pub fn new(name: &'static str, hive: Hive) -> Self {
         let bucket = Bucket::default();
-        let metastore = SharedMetastore::new(name, hive, bucket.clone());
+        let metastore = SharedMetastore::new(name, hive, bucket.clone(), &format!("s3a://{name}"));
         metastore.lock().log.is_on = true;
         Self { name, database: "sales".into(), bucket, metastore }
     }
@@ -53,15 +53,22 @@ impl Site {
         self.record_bytes().map(|bytes| serde_json::from_slice(&bytes).unwrap())
     }
 
+    /// It has the locations that its version of Hive would choose.
     pub fn create_database(&self) {
-        let location = format!("{}/external/{}.db", self.root(), self.database);
-        let definition = Struct::new().with(database::LOCATION, location).with(database::PARAMETERS, BTreeMap::new());
+        let [managed, external] =
+            ["managed", "external"].map(|root| format!("{}/{root}/{}.db", self.root(), self.database));
+        let definition = Struct::new().with(database::PARAMETERS, BTreeMap::new());
+        let definition = match self.metastore.lock().hive.dialect().has_managed_location {
+            true => definition.with(database::LOCATION, external).with(database::MANAGED_LOCATION, managed),
+            false => definition.with(database::LOCATION, managed),
+        };
         self.metastore.lock().create_database(&self.database, &Database(definition)).unwrap();
     }
 
     /// Gives a table of one column in its usual place, to be changed or created.
     pub fn define(&self, name: &str, kind: TableKind, partition_keys: &[&str]) -> Table {
-        let root = if kind == TableKind::External { "external" } else { "managed" };
+        let is_translated = kind == TableKind::Managed && self.metastore.lock().hive.habits().makes_managed_external;
+        let root = if kind == TableKind::External || is_translated { "external" } else { "managed" };
         let descriptor = Struct::new()
             .with(storage::COLUMNS, columns(&["line"]))
             .with(storage::LOCATION, format!("{}/{root}/{}.db/{name}", self.root(), self.database))

@@ -1,6 +1,8 @@
 //! A Hive metastore as a catalog: typed calls that are the same on Hive 2, 3 and 4.
 
 mod client;
+#[cfg(test)]
+mod conformance;
 mod constraints;
 mod databases;
 mod detection;

@@ -2,7 +2,7 @@
 
 use super::client::MemoryCatalog;
 use super::ledger::User;
-use super::metastore::{Metastore, refusal};
+use super::metastore::Metastore;
 use crate::catalog::constraints::{Constraint, Constraints};
 use crate::catalog::events::{EventLog, Hint, Listener, NameEvent};
 use crate::catalog::hive::Hive;
@@ -40,25 +40,12 @@ impl Constraints for MemoryCatalog {
     }
 
     async fn add(&self, database: &str, table: &str, constraint: &Constraint) -> Result<()> {
-        let add = |it: &mut Metastore| {
-            let all = &mut it.table_mut(database, table)?.constraints;
-            if all.iter().any(|other| other.name == constraint.name) {
-                return Err(refusal(format_args!("the constraint {} already exists", constraint.name)));
-            }
-            all.push(constraint.clone());
-            all.sort();
-            it.log.hint(database, Hint::Definition(table.to_owned()));
-            Ok(())
-        };
+        let add = |it: &mut Metastore| it.add_constraint(database, table, constraint);
         self.tell("add_constraint", &[database, table], add).await
     }
 
     async fn remove(&self, database: &str, table: &str, name: &str) -> Result<()> {
-        let remove = |it: &mut Metastore| {
-            it.table_mut(database, table)?.constraints.retain(|constraint| constraint.name != name);
-            it.log.hint(database, Hint::Definition(table.to_owned()));
-            Ok(())
-        };
+        let remove = |it: &mut Metastore| it.remove_constraint(database, table, name);
         self.tell("drop_constraint", &[database, table], remove).await
     }
 }
@@ -110,17 +97,15 @@ impl Statistics for MemoryCatalog {
         if present == wanted {
             return Ok(());
         }
-        let replace = |it: &mut Metastore| {
-            Ok(it.table_mut(database, table)?.statistics.insert(partition.map(str::to_owned), wanted.to_vec()))
-        };
-        self.tell("replace_statistics", &[database, table], replace).await.map(drop)
+        let replace = |it: &mut Metastore| it.replace_statistics([database, table], partition, present, wanted);
+        self.tell("replace_statistics", &[database, table], replace).await
     }
 }
 
 #[async_trait]
 impl Transactions for MemoryCatalog {
     async fn snapshot(&self) -> Result<ValidIds> {
-        self.ask("snapshot", &[], |it| it.ledger.snapshot()).await
+        self.ask("snapshot", &[], |it| it.ledger.snapshot_without_readers()).await
     }
 
     async fn write_ids(
@@ -166,7 +151,7 @@ impl Transactions for MemoryCatalog {
 
     /// It counts as a read, since Requeen commits only its readers this way.
     async fn commit(&self, id: TxnId) -> Result<()> {
-        self.ask("commit", &[], |it| it.ledger.commit(id)).await?
+        self.ask("commit", &[], |it| it.commit(id)).await?
     }
 
     async fn advance_write_ids(&self, database: &str, table: &str, since: i64, mark: i64) -> Result<()> {

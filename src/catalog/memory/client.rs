@@ -6,7 +6,7 @@ use crate::catalog::events::EventLog;
 use crate::catalog::objects::{Database, Function, Partition, Table};
 use crate::catalog::statistics::Statistics;
 use crate::catalog::transactions::Transactions;
-use crate::catalog::{Catalog, Connector, Databases, Dialect, Functions, Partitions, Tables};
+use crate::catalog::{Catalog, Configured, Connector, Databases, Dialect, Functions, Partitions, Setting, Tables};
 use crate::fault::Result;
 use crate::testing::network::{Effect, Link, Server};
 use async_trait::async_trait;
@@ -60,6 +60,15 @@ impl Catalog for MemoryCatalog {
 
     async fn uuid(&self) -> Result<String> {
         self.ask("uuid", &[], |it| it.uuid.clone()).await
+    }
+
+    async fn setting(&self, setting: Setting) -> Option<Configured> {
+        let read = |it: &mut Metastore| match setting {
+            Setting::Filtering => None,
+            Setting::Warehouse => Some(Configured { name: "warehouse", value: it.warehouse.clone() }),
+            Setting::ExternalWarehouse => Some(Configured { name: "external", value: it.external_warehouse.clone() }),
+        };
+        self.ask("setting", &[], read).await.ok()?
     }
 
     fn transactions(&self) -> &dyn Transactions {
@@ -147,8 +156,11 @@ impl Tables for MemoryCatalog {
 #[async_trait]
 impl Partitions for MemoryCatalog {
     async fn partition_names(&self, database: &str, table: &str) -> Result<Vec<String>> {
-        self.ask("partition_names", &[database, table], |it| keys(it.table(database, table).map(|it| &it.partitions)))
-            .await
+        let read = |it: &mut Metastore| match it.hive.habits().lists_missing_table_as_empty {
+            true => Ok(keys(it.table(database, table).map(|it| &it.partitions))),
+            false => it.table_mut(database, table).map(|it| keys(Some(&it.partitions))),
+        };
+        self.ask("partition_names", &[database, table], read).await?
     }
 
     async fn partitions(&self, database: &str, table: &str, names: &[String]) -> Result<BTreeMap<String, Partition>> {

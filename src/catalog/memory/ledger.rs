@@ -37,6 +37,13 @@ struct WriteIds {
     writers: BTreeMap<i64, TxnId>,
 }
 
+struct Lock {
+    table: String,
+    owner: Owner,
+    /// It waits for the table's writers up to this transaction, which came before it.
+    last_transaction: TxnId,
+}
+
 /// Tables are named `database.table`.
 #[derive(Default)]
 pub struct Ledger {
@@ -46,7 +53,7 @@ pub struct Ledger {
     write_ids: BTreeMap<String, WriteIds>,
     last_lock: i64,
     /// The earliest on each table has it, and the others wait.
-    locks: BTreeMap<i64, (String, Owner)>,
+    locks: BTreeMap<i64, Lock>,
 }
 
 fn not_open(id: TxnId) -> crate::fault::Fault {
@@ -56,7 +63,7 @@ fn not_open(id: TxnId) -> crate::fault::Fault {
 impl Ledger {
     pub(super) fn time_out(&mut self) {
         self.open.retain(|_, owner| !owner.is_silent());
-        self.locks.retain(|_, (_, owner)| !owner.is_silent());
+        self.locks.retain(|_, lock| !lock.owner.is_silent());
     }
 
     pub fn open(&mut self, user: User) -> TxnId {
@@ -69,8 +76,9 @@ impl Ledger {
         self.open.get_mut(&id).map(|owner| owner.heartbeat = Instant::now()).ok_or_else(|| not_open(id))
     }
 
-    pub(super) fn commit(&mut self, id: TxnId) -> Result<()> {
-        self.open.remove(&id).map(drop).ok_or_else(|| not_open(id))
+    /// Tells whose it was.
+    pub(super) fn commit(&mut self, id: TxnId) -> Result<User> {
+        self.open.remove(&id).map(|owner| owner.user).ok_or_else(|| not_open(id))
     }
 
     /// Tells whether it was open.
@@ -81,6 +89,11 @@ impl Ledger {
     pub fn snapshot(&self) -> ValidIds {
         let (open, aborted) = (self.open.keys().map(|id| id.0), self.aborted.iter().map(|id| id.0));
         ValidIds { mark: self.last_transaction, open: open.collect(), aborted: aborted.collect() }
+    }
+
+    /// Clients are not told of Requeen's transactions, which only read.
+    pub(super) fn snapshot_without_readers(&self) -> ValidIds {
+        ValidIds { open: self.open_of_others().iter().map(|id| id.0).collect(), ..self.snapshot() }
     }
 
     pub(super) fn open_of_others(&self) -> BTreeSet<TxnId> {
@@ -133,15 +146,18 @@ impl Ledger {
 
     pub fn lock(&mut self, table: &str, user: User) -> LockId {
         self.last_lock += 1;
-        self.locks.insert(self.last_lock, (table.to_owned(), Owner::new(user)));
+        let last_transaction = TxnId(self.last_transaction);
+        self.locks.insert(self.last_lock, Lock { table: table.to_owned(), owner: Owner::new(user), last_transaction });
         LockId(self.last_lock)
     }
 
     pub(super) fn holds(&mut self, LockId(id): LockId) -> Result<bool> {
-        let (table, owner) = self.locks.get_mut(&id).ok_or_else(|| Kind::Refused.because("there is no such lock"))?;
-        owner.heartbeat = Instant::now();
-        let table = table.clone();
-        Ok(self.locks.range(..id).all(|(_, (other, _))| *other != table))
+        let lock = self.locks.get_mut(&id).ok_or_else(|| Kind::Refused.because("there is no such lock"))?;
+        lock.owner.heartbeat = Instant::now();
+        let Lock { table, last_transaction, .. } = &self.locks[&id];
+        let mut writers = self.write_ids.get(table).into_iter().flat_map(|ids| ids.writers.values());
+        let is_written = writers.any(|writer| writer <= last_transaction && self.open.contains_key(writer));
+        Ok(!is_written && self.locks.range(..id).all(|(_, other)| other.table != *table))
     }
 
     pub fn unlock(&mut self, LockId(id): LockId) {
@@ -150,7 +166,7 @@ impl Ledger {
 
     pub(super) fn own_locks(&self, database: &str) -> Vec<LockId> {
         let is_here = |table: &str| table.split_once('.').is_some_and(|(name, _)| name == database);
-        let own = self.locks.iter().filter(|(_, (table, owner))| owner.user == User::Requeen && is_here(table));
+        let own = self.locks.iter().filter(|(_, lock)| lock.owner.user == User::Requeen && is_here(&lock.table));
         own.map(|(id, _)| LockId(*id)).collect()
     }
 }

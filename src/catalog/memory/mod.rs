@@ -2,10 +2,14 @@
 
 mod abilities;
 mod client;
+mod conformance;
+mod constraints;
 mod ledger;
 mod log;
 mod metastore;
 mod partitions;
+mod statistics;
+mod tables;
 
 pub use client::MemoryCatalog;
 pub use ledger::User;

@@ -3,11 +3,11 @@
 use super::metastore::{Metastore, refusal, seconds, stamp_ddl_time};
 use crate::catalog::events::Hint;
 use crate::catalog::objects::field::partition;
-use crate::catalog::objects::{Partition, Stored, Table};
+use crate::catalog::objects::{Object, Partition, Stored, Table};
 use crate::catalog::partition_names::partition_name;
 use crate::fault::Result;
 
-/// Gives its name, and it as the metastore stores it.
+/// Gives its name, and the partition as the metastore stores it.
 fn placed(database: &str, table: &Table, definition: &Partition) -> Result<(String, Partition)> {
     let keys = table.partition_keys();
     if keys.len() != definition.values().count() {
@@ -15,15 +15,28 @@ fn placed(database: &str, table: &Table, definition: &Partition) -> Result<(Stri
     }
     let name = partition_name(keys.iter().map(|key| key.name).zip(definition.values()));
     let tree = definition.0.clone().with(partition::DATABASE, database).with(partition::TABLE, table.name());
-    let mut stored = Partition(tree.with(partition::CREATE_TIME, seconds()));
+    let mut stored = Partition(tree);
     stamp_ddl_time(&mut stored);
     Ok((name, stored))
 }
 
 impl Metastore {
     fn all_placed(&mut self, database: &str, table: &str, all: &[&Partition]) -> Result<Vec<(String, Partition)>> {
-        let table = &self.table_mut(database, table)?.definition;
-        all.iter().map(|definition| placed(database, table, definition)).collect()
+        let table = self.table_mut(database, table)?.definition.clone();
+        let mut all = all.iter().map(|definition| placed(database, &table, definition)).collect::<Result<Vec<_>>>()?;
+        all.iter_mut().for_each(|(_, stored)| self.hide_acid_parameters(table.kind(), stored));
+        Ok(all)
+    }
+
+    /// Unless a new partition has every count or no directory yet, the metastore lists its files and overwrites them all.
+    fn count_files(&self, stored: &mut Partition) {
+        let Some(directory) = stored.location().filter(|it| !self.bucket.below(it).is_empty()) else { return };
+        let files = self.bucket.files(directory);
+        let mut counts = vec![("numFiles", files.len()), ("totalSize", files.values().map(|bytes| bytes.len()).sum())];
+        counts.extend(self.hive.dialect().needed_count.map(|count| (count, 0)));
+        if counts.iter().any(|(count, _)| stored.parameter(count).is_none()) {
+            counts.iter().for_each(|(count, value)| stored.set_parameter(count, &value.to_string()));
+        }
     }
 
     fn tell(&mut self, database: &str, table: &str, name: String, is_gone: bool) {
@@ -31,8 +44,10 @@ impl Metastore {
     }
 
     pub fn add_partitions(&mut self, database: &str, table: &str, partitions: &[&Partition]) -> Result<()> {
-        for (name, stored) in self.all_placed(database, table, partitions)? {
+        for (name, mut stored) in self.all_placed(database, table, partitions)? {
             if !self.table_mut(database, table)?.partitions.contains_key(&name) {
+                stored.0.set(partition::CREATE_TIME, seconds());
+                self.count_files(&mut stored);
                 self.make_directory(stored.location());
                 self.table_mut(database, table)?.partitions.insert(name.clone(), stored);
                 self.tell(database, table, name, false);

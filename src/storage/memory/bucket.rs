@@ -23,14 +23,21 @@ pub(super) struct Object {
 #[derive(Clone)]
 pub struct Bucket(Arc<Mutex<Contents>>);
 
+pub(super) type UploadId = (String, u64);
+type Parts = BTreeMap<usize, Bytes>;
+
+#[derive(Default)]
 struct Contents {
     objects: BTreeMap<String, Object>,
     page_size: usize,
+    /// These are the unfinished uploads, by their keys and numbers.
+    uploads: BTreeMap<UploadId, Parts>,
+    last_upload: u64,
 }
 
 impl Default for Bucket {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new(Contents { objects: BTreeMap::new(), page_size: 1000 })))
+        Self(Arc::new(Mutex::new(Contents { page_size: 1000, ..Contents::default() })))
     }
 }
 
@@ -87,6 +94,22 @@ impl Bucket {
 
     pub(super) fn object(&self, key: &str) -> Result<Object> {
         self.locked().objects.get(key).cloned().ok_or_else(|| Kind::Missing.because(format!("{key} is not there")))
+    }
+
+    pub(super) fn start_upload(&self, key: &str) -> UploadId {
+        let mut contents = self.locked();
+        contents.last_upload += 1;
+        let id = (key.to_owned(), contents.last_upload);
+        contents.uploads.insert(id.clone(), Parts::new());
+        id
+    }
+
+    pub(super) fn with_parts<T>(&self, id: &UploadId, work: impl FnOnce(&mut Parts) -> T) -> Result<T> {
+        self.locked().uploads.get_mut(id).map(work).ok_or_else(|| Kind::Missing.because("there is no such upload"))
+    }
+
+    pub(super) fn end_uploads(&self, is_ended: impl Fn(&UploadId) -> bool) {
+        self.locked().uploads.retain(|id, _| !is_ended(id));
     }
 
     /// Gives the next keys with this prefix, and whether there are more.

@@ -1,6 +1,6 @@
 //! The store's operations, each as the requests that S3 would take for it.
 
-use super::bucket::{Bucket, Object};
+use super::bucket::{Bucket, Object, UploadId};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::storage::attributes::Attributes;
 use crate::storage::store::{Entry, Existing, FileMeta, Generation, Properties, Store, Upload, rename_by_copy};
@@ -11,9 +11,9 @@ use bytes::Bytes;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub struct MemoryStore {
     pub bucket: Bucket,
@@ -47,7 +47,7 @@ impl MemoryStore {
 
     fn version(&self, key: &str, meta: &FileMeta) -> Result<Object> {
         let changed = || Kind::Changed.because(format!("{key} changed after it was listed"));
-        self.bucket.object(key).ok().filter(|object| object.meta == *meta).ok_or_else(changed)
+        Some(self.bucket.object(key)?).filter(|object| object.meta == *meta).ok_or_else(changed)
     }
 
     fn create(&self, key: &str, bytes: Bytes, attributes: Attributes, existing: Existing) -> Result<FileMeta> {
@@ -139,13 +139,17 @@ impl Store for MemoryStore {
     }
 
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
-        self.send(Effect::Write, "upload", key(file), |_| Ok(())).await?;
+        let id = self.send(Effect::Write, "upload", key(file), |key| Ok(self.bucket.start_upload(key))).await?;
         let attributes = properties.attributes.clone();
-        Ok(Box::new(Multipart { store: self, key: key(file), attributes, parts: Mutex::default() }))
+        Ok(Box::new(Multipart { store: self, id, attributes }))
     }
 
     async fn abandon_uploads(&self, file: &Uri) -> Result<()> {
-        self.send(Effect::Write, "abandon_uploads", key(file), |_| Ok(())).await
+        let abandon = |key: &str| {
+            self.bucket.end_uploads(|(file, _)| file == key);
+            Ok(())
+        };
+        self.send(Effect::Write, "abandon_uploads", key(file), abandon).await
     }
 
     async fn copy(self: Arc<Self>, from: &Uri, meta: &FileMeta, to: &Uri) -> Result<FileMeta> {
@@ -188,7 +192,8 @@ impl Store for MemoryStore {
 
     async fn swap(&self, cell: &Uri, tag: Option<&str>, bytes: Bytes) -> Result<String> {
         let swap = |key: &str| {
-            if self.bucket.object(key).found()?.map(|object| object.meta.version).as_deref() != tag {
+            // As on MinIO, any tag will do where there is no object.
+            if self.bucket.object(key).found()?.is_some_and(|object| Some(object.meta.version.as_str()) != tag) {
                 return Err(Kind::Changed.because(format!("{key} was written by someone else")));
             }
             Ok(self.bucket.store(key, bytes, Attributes::default()).version)
@@ -203,25 +208,32 @@ impl Store for MemoryStore {
 
 struct Multipart {
     store: Arc<MemoryStore>,
-    key: String,
+    id: UploadId,
     attributes: Attributes,
-    parts: Mutex<BTreeMap<usize, Bytes>>,
+}
+
+impl Multipart {
+    fn end(&self) {
+        self.store.bucket.end_uploads(|id| *id == self.id);
+    }
 }
 
 #[async_trait]
 impl Upload for Multipart {
     async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
-        let keep = |_: &str| Ok(self.parts.lock().unwrap().insert(index, bytes));
-        self.store.send(Effect::Write, "part", self.key.clone(), keep).await.map(drop)
+        let keep = |_: &str| self.store.bucket.with_parts(&self.id, |parts| drop(parts.insert(index, bytes)));
+        self.store.send(Effect::Write, "part", self.id.0.clone(), keep).await
     }
 
     async fn finish(&self, _: u64, existing: Existing) -> Result<FileMeta> {
-        let bytes = Vec::from_iter(self.parts.lock().unwrap().values().cloned()).concat().into();
-        let create = |key: &str| self.store.create(key, bytes, self.attributes.clone(), existing);
-        self.store.send(Effect::Write, "finish", self.key.clone(), create).await
+        let create = |key: &str| {
+            let parts = self.store.bucket.with_parts(&self.id, |parts| Vec::from_iter(parts.values().cloned()))?;
+            self.store.create(key, parts.concat().into(), self.attributes.clone(), existing).inspect(|_| self.end())
+        };
+        self.store.send(Effect::Write, "finish", self.id.0.clone(), create).await
     }
 
     async fn abort(&self) {
-        self.parts.lock().unwrap().clear();
+        self.end();
     }
 }
