@@ -3,7 +3,7 @@
 use super::Verdict;
 use super::history::History;
 use super::rules::{self, Claim};
-use super::settings::{chance, pick};
+use super::settings::{Episode, chance, pick};
 use super::stage::{Stage, Weather};
 use crate::api::replication_state::{Findings, ReplicationState};
 use crate::catalog::objects::Object;
@@ -19,24 +19,14 @@ use tokio::time::sleep;
 
 const TICK: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Copy, Debug)]
-enum Episode {
-    Cycle,
-    Rivals,
-    SharedCopy,
-    Follow,
-    Planned,
-    Forced,
-}
-
 pub async fn story(seed: u64, history: History) -> Verdict {
     use Episode::*;
     let stage = &mut Stage::new(seed, history);
     stage.let_writers_work(4);
     let episodes = stage.world().rng.usize(2..=4);
     for number in 0..episodes {
-        let all = [Cycle, Cycle, Cycle, Rivals, SharedCopy, Follow, Follow, Planned, Forced, Forced];
-        let episode = pick(&mut stage.world().rng, &all[..if number == 0 { 5 } else { all.len() }]);
+        let episode =
+            pick(&mut stage.world().rng, if number == 0 { &Episode::FIRST } else { &stage.settings.episodes });
         stage.begin(&format!("{episode:?}"));
         match episode {
             Cycle => stage.run(Action::Sync, Weather::Changeable).await.map(drop)?,

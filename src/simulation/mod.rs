@@ -32,15 +32,6 @@ fn run(seed: u64) -> (Verdict, History) {
     (verdict.unwrap_or_else(|_| Err("something panicked".into())), history)
 }
 
-/// Unoptimised futures need more stack than a test's own thread has.
-fn on_threads(count: usize, work: impl Fn() + Sync) {
-    std::thread::scope(|scope| {
-        for _ in 0..count {
-            std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, &work).unwrap();
-        }
-    });
-}
-
 fn seeds() -> RangeInclusive<u64> {
     let Ok(text) = std::env::var("REQUEEN_SIMULATION_SEEDS") else { return SEEDS };
     let (first, last) = text.split_once('-').unwrap_or((&text, &text));
@@ -59,7 +50,11 @@ fn the_rules_hold_for_every_seed() {
             }
         }
     };
-    on_threads(std::thread::available_parallelism().map_or(1, usize::from), search);
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(search);
+        }
+    });
     let failures = failures.into_inner().unwrap();
     if let Some((seed, _, history)) = failures.iter().min_by_key(|(.., history)| history.len()) {
         let all: Vec<_> = failures.iter().map(|(seed, problem, _)| format!("seed {seed}: {problem}")).collect();
@@ -69,11 +64,9 @@ fn the_rules_hold_for_every_seed() {
 
 #[test]
 fn a_seed_repeats_exactly() {
-    on_threads(1, || {
-        for seed in 0..8 {
-            let [first, second] = [(); 2].map(|()| run(seed).1.lines_with_requests());
-            let difference = first.iter().zip(&second).find(|(first, second)| first != second);
-            assert_eq!((difference, first.len()), (None, second.len()), "seed {seed}");
-        }
-    });
+    for seed in 0..8 {
+        let [first, second] = [(); 2].map(|()| run(seed).1.lines_with_requests());
+        let difference = first.iter().zip(&second).find(|(first, second)| first != second);
+        assert_eq!((difference, first.len()), (None, second.len()), "seed {seed}");
+    }
 }

@@ -4,6 +4,33 @@ use super::jobs::{Job, Shape};
 use crate::catalog::hive::Hive;
 use fastrand::Rng;
 
+#[derive(Clone, Copy, Debug)]
+pub enum Episode {
+    Cycle,
+    Rivals,
+    SharedCopy,
+    Follow,
+    Planned,
+    Forced,
+}
+
+impl Episode {
+    /// Any of these makes the first copy.
+    pub const FIRST: [Self; 5] = [Self::Cycle, Self::Cycle, Self::Cycle, Self::Rivals, Self::SharedCopy];
+}
+
+/// Which requests to the primary the writers act just before, and how often.
+#[derive(Clone, Copy, Debug)]
+pub struct Cue {
+    /// The call's name begins with this.
+    pub call: &'static str,
+    pub percent: u8,
+}
+
+fn cues(all: &[(&'static str, u8)]) -> Vec<Cue> {
+    all.iter().map(|&(call, percent)| Cue { call, percent }).collect()
+}
+
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub hives: [Hive; 2],
@@ -14,6 +41,8 @@ pub struct Settings {
     pub latency: u64,
     pub shapes: Vec<Shape>,
     pub jobs: Vec<Job>,
+    pub cues: Vec<Cue>,
+    pub episodes: Vec<Episode>,
 }
 
 pub fn pick<T: Clone>(rng: &mut Rng, all: &[T]) -> T {
@@ -25,7 +54,34 @@ pub fn chance(rng: &mut Rng, percent: u8) -> bool {
 }
 
 impl Settings {
+    /// Some races need several rare things at once, so a few runs in ten are set up for one of them.
     pub fn new(rng: &mut Rng) -> Self {
+        let any = Self::any(rng);
+        let listings = |jobs| Self {
+            page_size: any.page_size.min(2),
+            shapes: vec![Shape::Plain, Shape::Plain, Shape::Partitioned],
+            jobs,
+            cues: cues(&[("list", 10), ("list", 20)]),
+            episodes: vec![Episode::Cycle],
+            ..any.clone()
+        };
+        match rng.u8(..16) {
+            0 => listings(vec![Job::Compact, Job::Compact, Job::Append]),
+            1 => listings(vec![Job::MoveFile, Job::Overwrite]),
+            2 => Self {
+                has_log: true,
+                shapes: vec![Shape::Partitioned],
+                jobs: vec![Job::AddPartition],
+                cues: cues(&[("last_event_id", 30)]),
+                episodes: vec![Episode::Follow],
+                ..any
+            },
+            _ => any,
+        }
+    }
+
+    fn any(rng: &mut Rng) -> Self {
+        use Episode::*;
         let mut jobs = Job::ALL.to_vec();
         jobs.retain(|job| *job == Job::Append || rng.bool());
         Self {
@@ -36,6 +92,16 @@ impl Settings {
             latency: pick(rng, &[2, 10, 40]),
             shapes: (0..rng.usize(1..=3)).map(|_| pick(rng, &Shape::ALL)).collect(),
             jobs,
+            cues: cues(&[
+                ("", 3),
+                ("", 15),
+                ("list", 10),
+                ("list", 40),
+                ("read", 50),
+                ("table", 25),
+                ("partition", 40),
+            ]),
+            episodes: vec![Cycle, Cycle, Rivals, SharedCopy, Follow, Follow, Planned, Planned, Forced, Forced],
         }
     }
 }

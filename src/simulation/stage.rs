@@ -4,7 +4,7 @@ use super::Verdict;
 use super::history::History;
 use super::rules::rows_in_files;
 use super::settings::{Settings, chance, pick};
-use super::world::{Cue, World};
+use super::world::World;
 use crate::steps::step::{Action, Step};
 use crate::testing::sites::{Sites, Told, Worker};
 use fastrand::Rng;
@@ -66,7 +66,7 @@ impl Stage {
         let jobs = self.world().rng.u32(..4);
         self.let_writers_work(jobs);
         let world = &mut *self.world();
-        (world.writers.budget, world.cue) = (world.rng.u32(..6), pick(&mut world.rng, &Cue::ALL));
+        (world.writers.budget, world.cue) = (world.rng.u32(..6), pick(&mut world.rng, &self.settings.cues));
     }
 
     /// The last jobs may be left half done.

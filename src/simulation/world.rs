@@ -4,7 +4,7 @@ use super::Verdict;
 use super::faults::Faults;
 use super::history::{History, time};
 use super::rules::{self, Claim, LastCopies};
-use super::settings::{Settings, chance};
+use super::settings::{Cue, Settings, chance};
 use super::truth::Truth;
 use super::writers::Writers;
 use crate::site::claim::Stage;
@@ -13,27 +13,6 @@ use crate::testing::network::{Fate, Request};
 use crate::testing::site::Site;
 use bytes::Bytes;
 use fastrand::Rng;
-
-/// Which requests to the primary the writers act just before, and how often.
-#[derive(Clone, Copy, Debug)]
-pub struct Cue {
-    /// The call's name begins with this.
-    call: &'static str,
-    percent: u8,
-}
-
-impl Cue {
-    pub const ALL: [Self; 8] = [
-        Self { call: "", percent: 3 },
-        Self { call: "", percent: 15 },
-        Self { call: "list", percent: 10 },
-        Self { call: "list", percent: 20 },
-        Self { call: "list", percent: 50 },
-        Self { call: "read", percent: 50 },
-        Self { call: "table", percent: 25 },
-        Self { call: "partition", percent: 40 },
-    ];
-}
 
 pub struct World {
     pub rng: Rng,
@@ -61,7 +40,7 @@ impl World {
     pub fn new(rng: Rng, settings: &Settings, sites: [Site; 2], history: History) -> Self {
         let (records, record_bytes, truth, faults, last_copies) = Default::default();
         let writers = Writers::new(settings.clone(), history.clone());
-        let (primary, has_partial_load, has_lost_file, cue, verdict) = (0, false, false, Cue::ALL[0], Ok(()));
+        let (primary, has_partial_load, has_lost_file, cue, verdict) = (0, false, false, settings.cues[0], Ok(()));
         Self {
             rng,
             sites,
