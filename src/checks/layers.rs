@@ -32,8 +32,6 @@ const LAYERS: [&str; 24] = [
     "api",
 ];
 const KNOW_KUBERNETES: [&str; 3] = ["api", "operator", "cli"];
-/// The layers whose files may still import one another in a circle.
-const TANGLED: &[&str] = &["replication"];
 const FOR_TESTS: [&str; 6] = ["main", "scenarios", "simulation", "checks", "parser", "testing"];
 
 pub fn files_below(path: &Path) -> Vec<PathBuf> {
@@ -156,8 +154,7 @@ fn siblings_do_not_import_one_another_in_a_circle() {
         file.extension().is_some_and(|it| it == "rs") && !FOR_TESTS.contains(&layer)
     };
     let files = files_below(Path::new("src")).into_iter().filter(is_checked);
-    let mut circles = Modules::of(files.map(|file| (file.clone(), std::fs::read_to_string(file).unwrap()))).circles();
-    circles.retain(|import| !TANGLED.iter().any(|layer| import.starts_with(&format!("{layer}/"))));
+    let circles = Modules::of(files.map(|file| (file.clone(), std::fs::read_to_string(file).unwrap()))).circles();
     assert!(circles.is_empty(), "{circles:#?}");
 }
 
