@@ -89,6 +89,11 @@ async fn follow(stage: &mut Stage) -> Verdict {
     let interval = pick(&mut stage.world().rng, &["1s", "1h"]);
     stage.sites.spec.scan_interval = serde_json::from_value(json!(interval)).unwrap();
     let (follower, ticks) = (stage.start(Action::Follow, Weather::Changeable), stage.world().rng.u32(4..24));
+    // Most runs let the first cycle end, so that the writers meet the cycles on events.
+    while ticks > 8 && follower.interim().is_none() && !follower.has_ended() {
+        sleep(TICK).await;
+    }
+    stage.world().writers.budget += 3;
     for _ in 0..ticks {
         sleep(TICK * stage.settings.latency.div_ceil(20) as u32).await;
         stage.world().write("");
