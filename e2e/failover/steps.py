@@ -58,10 +58,6 @@ def writes_record(request: Request) -> bool:
     return request.method == "PUT" and request.uri.endswith("/record.json")
 
 
-def writes_marker(request: Request) -> bool:
-    return request.method == "PUT" and request.uri.endswith("/_failover_ready")
-
-
 def before(matches: Callable[[Request], bool], act: Callable[[], object], times: int = 1) -> Callable[..., Verdict]:
     """A proxy's rule that acts before the first matching requests."""
     turns = iter(range(times))

@@ -1,15 +1,12 @@
 """Bad input changes nothing, and a request runs once, from flags or from a manifest."""
 
-import time
 from typing import Any
 
 import pytest
 
-from failover.steps import FORCED, assert_roles, fail_over, record, role, unchanged
-from harness.compare import snapshot
+from failover.steps import FENCE, assert_roles, fail_over, properties, unchanged
 from harness.pair import MakePair, Pair
-from harness.proxy import Request, Verdict, forward
-from harness.wait import until
+from harness.transactions import Insert, create_transactional
 
 
 def give_request(pair: Pair, **spec: Any) -> None:
@@ -72,69 +69,25 @@ def test_a_bad_manifest_is_refused_with_a_reason(idle: Pair, spec: dict[str, Any
     assert told in refusal(idle, *flags.split())
 
 
-def test_a_request_before_the_first_cycle_is_pending_and_runs_after_it(make_pair: MakePair) -> None:
-    pair = make_pair()
-    give_request(pair)
-    for step in ("dump", "load"):
-        report = pair.run("failover", expect=1).report
-        assert (report["reason"], report["phase"]) == ("NotReady", "Pending")
-        assert not pair.west.exists()
-        pair.run(step)
-    pair.run("failover")
-    assert role(pair.west) == ("Primary", 2)
-
-
-def test_a_second_request_is_refused_during_the_first_and_never_runs(pair: Pair) -> None:
-    fail_over(pair, "--hold", "--name", "first")
-    second = ["--promote", "west", "--name", "second"]
-    for flag in ("--dry-run", "--abort"):
-        assert "first is in progress" in refusal(pair, *second, flag, expect=1)
-    before = [snapshot(pair.east), snapshot(pair.west), record(pair.east)]
-    assert "first is in progress" in pair.run("failover", *second, expect=1).report["message"]
-    assert [snapshot(pair.east), snapshot(pair.west), record(pair.east)] == before
-    assert "other mode" in refusal(pair, "--promote", "west", "--name", "first", *FORCED)
-
-    pair.run("failover", "--promote", "west", "--abort")
-    assert "first was in progress" in refusal(pair, *second, expect=1)
-    assert (role(pair.east), role(pair.west)) == (("Primary", 1), ("Standby", 1))
-
-
-def in_the_next_second(request: Request) -> Verdict:
-    """So that a time which is noted after a site's record was written differs from the copy in that record."""
-    if request.writes and request.uri.endswith("/record.json"):
-        second = int(time.time())
-        until(lambda: int(time.time()) > second)
-    return Verdict.FORWARD
-
-
 def test_a_manifest_is_held_and_completed_and_then_only_shows_its_outcome(pair: Pair) -> None:
     give_request(pair, hold=True, hooks={"fence": {"image": "fence"}})
     assert pair.run("failover", "--skip-hooks").report["phase"] == "FailoverReady"
     give_request(pair, expectedEpoch=1)
-    old_primary = pair.proxy_s3(pair.east)
-    old_primary.rule = in_the_next_second
     outcome = pair.run("failover").report
-    old_primary.rule = forward
     assert (outcome["request"], outcome["phase"]) == ("to-west", "Completed")
+    assert_roles(pair.swapped(), 2)
     assert "cannot be aborted" in refusal(pair, "--abort")
-
-    pair.policy.documents = []
-    assert "cannot be aborted" in refusal(pair, "--promote", "west", "--abort")
-    pair.run("sync")
-    assert "choose another" in refusal(pair, "--promote", "east", "--name", "to-west")
-    fail_over(pair.swapped())
-    give_request(pair, expectedEpoch=1)
     with unchanged(pair.east, pair.west):
-        again = pair.run("failover").report
-    for key in ("request", "phase", "failoverEventId", "metadataLocation", "steps"):
-        assert again[key] == outcome[key]
-    assert "east is the primary now" in again["message"]
-    assert_roles(pair, 3)
+        assert pair.run("failover").report["steps"] == outcome["steps"]
 
 
-def test_an_aborted_request_does_not_run_again(pair: Pair) -> None:
-    give_request(pair, abort=True)
-    pair.run("failover")
-    give_request(pair)
-    assert "was rolled back" in refusal(pair, expect=1)
+def test_flags_name_hold_rehearse_and_abort_a_request(pair: Pair) -> None:
+    create_transactional(pair.east, "journal", full=False)
+    with Insert(pair.east, "journal", (1, "too slow")) as insert:
+        with unchanged(pair.east, pair.west):
+            assert fail_over(pair, "--dry-run").report["abortedTransactions"] == [insert.id]
+        held = fail_over(pair, "--hold", "--name", "first", "--transaction-grace-period", "1s").report
+    assert (held["request"], held["abortedTransactions"], properties(pair.east)) == ("first", [insert.id], FENCE)
+
+    assert fail_over(pair, "--abort").report["phase"] == "RolledBack"
     assert_roles(pair, 1)

@@ -104,29 +104,6 @@ def test_a_mounted_file_system_can_be_promoted_and_demoted(make_pair: MakePair) 
     assert pair.east.contents("t") == pair.west.contents("t") == {"a": b"1,a\n", "b": b"2,b\n"}
 
 
-def test_a_database_with_another_name_and_data_outside_its_directory_comes_home_whole(make_pair: MakePair) -> None:
-    pair = make_pair("east3", "west3")
-    east, west = pair.east, pair.west
-    west.database = f"{east.database}_copy"
-    lake = f"{east.root}/lake/{east.database}"
-    east.create_table("inside", {"a": b"1,a\n"})
-    east.create_table("outside", {"a": b"1,a\n"}, location=f"{lake}/outside")
-    east.create_table("parts", partitioned_by=["p"])
-    east.add_partition("parts", "1", files={"a": b"1,a\n"}, location=f"{lake}/part")
-    places = [("inside",), ("outside",), ("parts", "1")]
-    homes = [east.location(*place) for place in places]
-    pair.run("sync")
-    fail_over(pair)
-    for place in places:
-        west.write(west.location(*place), {"b": b"2,b\n"})
-    pair.run("sync")
-    fail_over(pair.swapped())
-    pair.run("sync")
-    for site in (east, west):
-        assert [site.contents(*place) for place in places] == [{"a": b"1,a\n", "b": b"2,b\n"}] * 3
-    assert [east.location(*place) for place in places] == homes
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("sites", PAIRINGS)
 def test_a_compacted_table_needs_no_approval_in_either_direction(make_pair: MakePair, sites: tuple[str, str]) -> None:

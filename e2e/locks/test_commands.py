@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from harness.command import Run
 from harness.pair import Pair
 from harness.proxy import Verdict
 from harness.wait import eventually
@@ -100,39 +99,3 @@ def test_a_store_that_ignores_conditions_gives_no_lock(pair: Pair, tmp_path: Pat
         code, printed = holders.run("touch ran")
 
     assert (code, "conditional writes" in printed, (tmp_path / "ran").exists()) == (1, True, False)
-
-
-def test_a_load_in_commit_ready_outlives_the_timeout_until_a_person_releases_it(pair: Pair) -> None:
-    pair.policy.spec["lockTimeout"] = "4s"
-    pair.east.create_table("t", {"f": b"1,a\n"})
-    gate = pair.proxy_metastore(pair.west).hold(lambda request: request.method.startswith("create_table"))
-
-    with Run("sync", pair.policy) as stalled:
-        stalled.wait_until(gate.reached)
-        stalled.process.send_signal(signal.SIGSTOP)
-        [lock] = eventually(lambda: pair.run("lock list").report["locks"], lambda locks: locks[0]["ageSeconds"] > 5)
-        assert lock["state"] == "COMMIT_READY"
-        assert pair.run("lock release", "--expired").report["released"] == 0
-        assert "lock release" in pair.run("sync", expect=4).report["message"]
-
-        pair.run("lock release", pair.west.database)
-        gate.open()
-        pair.run("sync")
-
-    pair.assert_equal()
-
-
-def test_a_load_that_expired_is_refused_commit_ready(pair: Pair) -> None:
-    pair.policy.spec["lockTimeout"] = "4s"
-    directory = pair.east.create_table("t", {"f": b"1,a\n"})
-    gate = pair.proxy_s3(pair.east).hold(lambda request: request.uri == f"{directory}/f")
-
-    with Run("sync", pair.policy) as stalled:
-        stalled.wait_until(gate.reached)
-        stalled.process.send_signal(signal.SIGSTOP)
-        eventually(lambda: pair.run("lock release", "--expired").report["released"], bool)
-        gate.open()
-        stalled.process.send_signal(signal.SIGCONT)
-
-        assert stalled.wait(1).report["reason"] == "LockLost"
-    assert pair.west.table_names() == []

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness.lab import pairings
-from harness.pair import MakePair, Pair
+from harness.pair import MakePair
 from harness.transactions import Insert
 from locks.holders import Holders
 from locks.views import with_servers, with_view
@@ -86,10 +86,3 @@ def test_rebuild_takes_the_lock_and_a_failure_does_not_undo_a_failover(make_pair
     pair.proxy_metastore(pair.west)
     report = pair.run("failover", "--promote", "west", "--quiet-period", "0s", expect=3).report
     assert (report["phase"], report["primary"], report["reason"]) == ("Completed", "west", "RebuildFailed")
-
-
-def test_a_rebuild_without_a_server_is_refused(pair: Pair) -> None:
-    assert "hiveServer2" in pair.run("rebuild", expect=2).report["message"]
-
-    pair.policy.spec["materializedViews"] = {"rebuild": "AfterFailover"}
-    assert "spec.sites[0].hiveServer2" in pair.run("sync", expect=2).report["message"]

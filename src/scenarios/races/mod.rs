@@ -1,0 +1,5 @@
+//! Writers that merge and move files in the middle of a scan.
+
+mod compactions;
+mod listings;
+pub mod writers;
