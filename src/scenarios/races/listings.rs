@@ -71,6 +71,30 @@ fn a_compaction_between_two_pages_costs_no_row() {
     })
 }
 
+#[test]
+fn an_overwrite_between_two_pages_never_leaves_old_and_new_rows_together() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        let directory = east.create_table("t", &[("a-old", "old\n"), ("z-empty", "")]);
+        east.bucket.delete(&format!("{directory}/"));
+        east.bucket.set_page_size(1);
+        sites.sync().await;
+        let after_old = format!("{directory}/a-old");
+        let turns_page = move |it: &Request| it.call == "list" && it.subject == after_old;
+
+        let told = one_cycle(sites, nth(2, turns_page), move |east| {
+            east.bucket.delete(&format!("{directory}/a-old"));
+            east.write(&directory, &[("b-new", "new\n")]);
+        })
+        .await;
+
+        assert_eq!(west.rows("t"), ["old"]);
+        assert!(told.unprotected().contains_key("t"));
+        sites.sync().await;
+        assert_eq!(west.rows("t"), ["new"]);
+    })
+}
+
 fn into_a_table(east: &Site, source: &str) {
     move_file(east, source, &format!("{}/moved", east.directory("live")));
 }

@@ -1,7 +1,7 @@
 //! Defers the objects whose listing shows that they cannot be copied rightly, or not just now.
 
 use super::trees::Trees;
-use crate::fault::{Kind, PROTECT_OTHERWISE, Result};
+use crate::fault::{Kind, Outcomes, PROTECT_OTHERWISE, Result};
 use crate::formats::directory::side_file;
 use crate::formats::{FileId, Surveyor};
 use crate::replication::dump::deferrals::{Deferral, Deferrals, Group};
@@ -9,6 +9,8 @@ use crate::replication::scan::context::Context;
 use crate::replication::scan::examine::Examined;
 use crate::replication::scan::glance::{Witness, rows_may_have_moved};
 use crate::replication::scan::listing::Listed;
+use crate::site::locations::{Place, enclosing};
+use crate::tasks::each;
 
 /// Defers a table that is registered as a directory of files, and whose listing shows that it is something else.
 ///
@@ -70,13 +72,49 @@ pub fn check_glance(witness: &Witness, objects: &mut [Examined], trees: &Trees, 
         }
         match witness.first_loss(key) {
             Ok(None) => {}
-            Ok(Some(directory)) => {
-                let what = format!("a file in {} was removed or replaced", place.primary.join(&directory[key.len()..]));
-                let reader = &mut objects[trees.owner(&directory).map_or(*index, |(owner, _)| owner)];
-                reader.matched.defer_for_loss(rows_may_have_moved(&what));
-                deferrals.add(Deferral::new(group, Some(&reader.change.label()), rows_may_have_moved(&what)));
-            }
+            Ok(Some(directory)) => defer_for_loss(objects, trees, deferrals, &directory, (place, *index)),
             Err(fault) => deferrals.add(objects[*index].deferral(fault)),
         }
     }
+}
+
+/// A listing can show a file that is then deleted, and on a later page the one that replaces it. No version of the
+/// table had both, so a directory that was being written has to keep all its files until it is listed again.
+pub async fn check_busy_directories(
+    context: &Context<'_>,
+    witness: &Witness,
+    objects: &mut [Examined],
+    trees: &Trees,
+    deferrals: &Deferrals,
+) -> Result<()> {
+    let (pair, directories) = (context.pair, witness.busy_directories());
+    let placed = directories.iter().filter_map(|key| Some((key, enclosing(&trees.places, key)?)));
+    let placed = placed.filter(|(_, ((_, index), _))| !deferrals.has(objects[*index].group()));
+    let looks = each(pair.policy.parallelism, placed, async |(directory, ((place, index), below))| {
+        let has_all = witness.still_has_all(&pair.primary.home.storage, directory, place.primary.join(below)).await;
+        Ok((directory, place, *index, has_all.isolate()?))
+    });
+    for (directory, place, index, has_all) in looks.await? {
+        match has_all {
+            Ok(true) => {}
+            Ok(false) => defer_for_loss(objects, trees, deferrals, directory, (place, index)),
+            Err(fault) => deferrals.add(objects[index].deferral(fault)),
+        }
+    }
+    Ok(())
+}
+
+/// The directory lies in `place`, which is the outermost tree of the object at `index`.
+fn defer_for_loss(
+    objects: &mut [Examined],
+    trees: &Trees,
+    deferrals: &Deferrals,
+    directory: &str,
+    (place, index): (&Place, usize),
+) {
+    let what = format!("a file in {} was removed or replaced", place.primary.join(&directory[place.tree.key.len()..]));
+    let group = objects[index].group();
+    let reader = &mut objects[trees.owner(directory).map_or(index, |(owner, _)| owner)];
+    reader.matched.defer_for_loss(rows_may_have_moved(&what));
+    deferrals.add(Deferral::new(group, Some(&reader.change.label()), rows_may_have_moved(&what)));
 }

@@ -17,6 +17,7 @@ use super::glance::{Glance, Witness};
 use super::grouping::Grouped;
 use super::listing::list;
 use crate::fault::{Kind, Result};
+use crate::formats;
 use crate::formats::transactional::{Compacting, cleaned_early};
 use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::replication::inventory::{Join, Shard, Totals};
@@ -64,8 +65,11 @@ pub async fn compare(context: &Context<'_>, grouped: Grouped, shards: &[Shard]) 
     let (pair, trees, roles) = (context.pair, Trees::new(&objects), Roles::new(&objects));
     let (side_files, compacting) = (SideFiles::new(&objects), Compacting::default());
     let [mut source, present] = trees.to_list(&objects, &deferrals, context.has_unmarked_compactions(), &compacting);
-    let observer = witness.as_ref().map(Witness::observer);
-    source.iter_mut().for_each(|tree| tree.observer.clone_from(&observer));
+    for tree in &mut source {
+        let table = trees.places.get(&tree.key).and_then(|(_, index)| objects[*index].matched.primary_table());
+        let file_source = table.filter(|_| tree.key.ends_with('/')).map(|table| formats::of(table).file_source());
+        tree.observer = witness.as_ref().map(|witness| witness.observer(file_source));
+    }
     let width = TREES_AHEAD.min(pair.policy.parallelism);
     let live = pairs::merge(
         inspect::with_revisions(context, list(&pair.primary.home.storage, source, &deferrals, width), &deferrals),
@@ -97,7 +101,10 @@ pub async fn compare(context: &Context<'_>, grouped: Grouped, shards: &[Shard]) 
     let Walked { work, losses, lost_rewritten } = Walk::new(context, &mut objects, judge, shards).run(join).await?;
 
     checks::defer_incomplete(context, &objects, roles.missing(), &deferrals).await?;
-    witness.iter().for_each(|witness| checks::check_glance(witness, &mut objects, &trees, &deferrals));
+    if let Some(witness) = &witness {
+        checks::check_glance(witness, &mut objects, &trees, &deferrals);
+        checks::check_busy_directories(context, witness, &mut objects, &trees, &deferrals).await?;
+    }
     for index in losses.during_compaction(&compacting) {
         deferrals.add(objects[index].deferral(cleaned_early()));
     }

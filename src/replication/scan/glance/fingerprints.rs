@@ -37,10 +37,13 @@ impl Fingerprint {
         self.sum = self.sum.wrapping_add(hash);
     }
 
-    fn meet(&self, recognized: &mut Recognized, hash: u64) {
-        if self.marks.get(recognized.count) == Some(&(hash as u16)) {
+    /// Tells whether the item is the next of its own.
+    fn meet(&self, recognized: &mut Recognized, hash: u64) -> bool {
+        let is_next = self.marks.get(recognized.count) == Some(&(hash as u16));
+        if is_next {
             *recognized = Recognized { count: recognized.count + 1, sum: recognized.sum.wrapping_add(hash) };
         }
+        is_next
     }
 
     /// One new item in 65,536 has the mark of its neighbour. That looks like a loss, which costs only another try.
@@ -50,7 +53,9 @@ impl Fingerprint {
 
     pub fn is_within(&self, names: &[String]) -> bool {
         let mut recognized = Recognized::default();
-        names.iter().for_each(|name| self.meet(&mut recognized, hash(name)));
+        for name in names {
+            self.meet(&mut recognized, hash(name));
+        }
         self.is_all(recognized)
     }
 }
@@ -96,11 +101,16 @@ impl Fingerprints {
         }
     }
 
-    pub fn meet(&self, later: &mut LaterListing, key: &str, meta: &FileMeta) {
-        let Some((directory, name)) = with_rows(key, meta) else { return };
-        if let Some((fingerprint, sameness)) = self.0.get(directory) {
-            fingerprint.meet(later.0.entry(hash(directory)).or_default(), sameness.hash(name, meta));
-        }
+    /// Tells whether it has the file.
+    pub fn meet(&self, later: &mut LaterListing, key: &str, meta: &FileMeta) -> bool {
+        let Some((directory, name)) = with_rows(key, meta) else { return false };
+        self.0.get(directory).is_some_and(|(fingerprint, sameness)| {
+            fingerprint.meet(later.0.entry(hash(directory)).or_default(), sameness.hash(name, meta))
+        })
+    }
+
+    pub fn directories(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 
     /// The directories within `tree` of which the later listing lacked a file.
@@ -129,7 +139,9 @@ mod tests {
     fn lacking(first: &Files, second: &Files, sameness: Sameness) -> Vec<String> {
         let (mut fingerprints, mut later) = (Fingerprints::default(), LaterListing::default());
         first.iter().for_each(|(key, rows)| fingerprints.add(key, &meta(rows), sameness));
-        second.iter().for_each(|(key, rows)| fingerprints.meet(&mut later, key, &meta(rows)));
+        for (key, rows) in second {
+            fingerprints.meet(&mut later, key, &meta(rows));
+        }
         fingerprints.lacking(&later, "e/").map(str::to_owned).collect()
     }
 
