@@ -3,8 +3,8 @@
 mod continuous;
 mod failover;
 mod guards;
+mod leftovers;
 mod locks;
-mod lost_replies;
 mod migration;
 mod moved_directories;
 mod objects;

@@ -19,6 +19,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
+/// A load gives this to the tables that it tries out or moves aside, and to their directories.
+pub const TEMPORARY_PREFIX: &str = "requeen_tmp_";
 pub const METADATA: &str = "_dumpmetadata";
 pub const FINISHED_DUMP: &str = "_finished_dump";
 pub const FINISHED_LOAD: &str = "_finished_load";

@@ -4,12 +4,12 @@ use crate::catalog::objects::{Object, Stored, Table, TableKind};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::Definition;
 use crate::replication::definition::markers::{self, Converter, TRANSLATED};
-use crate::replication::dump::ObjectChange;
+use crate::replication::dump::{ObjectChange, TEMPORARY_PREFIX};
 use crate::replication::load::context::Load;
 use crate::storage::Uri;
 
 pub fn temporary_name(load: &Load<'_>, change: &ObjectChange) -> String {
-    format!("requeen_tmp_{}_{}", load.number().0, change.number)
+    format!("{TEMPORARY_PREFIX}{}_{}", load.number().0, change.number)
 }
 
 /// Gives a directory of this name beside the table's own.
@@ -35,7 +35,7 @@ pub async fn rename(load: &Load<'_>, from: &str, to: &str, location: Option<&str
         let place = |text: Option<&str>| text.and_then(|text| Uri::parse(text).ok());
         let elsewhere = place(location).filter(|new| place(table.location()).is_none_or(|old| !old.same_place(new)));
         let elsewhere =
-            elsewhere.map_or_else(|| beside(&table, &format!("requeen_tmp_{}_{to}", load.number().0)), Ok)?;
+            elsewhere.map_or_else(|| beside(&table, &format!("{TEMPORARY_PREFIX}{}_{to}", load.number().0)), Ok)?;
         table.set_location(&elsewhere.to_string());
     }
     table.set_name(to);
