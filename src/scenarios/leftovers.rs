@@ -43,3 +43,23 @@ fn a_trial_table_that_could_not_be_dropped_is_not_taken_for_someone_elses() {
         sites.assert_equal();
     })
 }
+
+#[test]
+fn a_file_is_swapped_in_though_its_staged_copy_cannot_be_deleted() {
+    simulate(async {
+        let sites = Sites::new(Hive::V3, Hive::V4);
+        let directory = sites.east.create_table("t", &[("f", "1\n")]);
+        sites.sync().await;
+        sites.east.write(&directory, &[("f", "2\n")]);
+        let unstages = |request: &Request| request.call == "delete" && request.subject.contains("/staging/");
+        let refused = sites.network.strike(unstages, Fate::Fail(Kind::Refused.because("access is denied")));
+        sites.sync().await;
+        assert!(refused.has_come());
+        sites.east.write(&directory, &[("f", "3\n")]);
+
+        sites.sync().await;
+
+        assert_eq!(sites.west.rows("t"), ["3"]);
+        sites.west.assert_no_leftovers();
+    })
+}

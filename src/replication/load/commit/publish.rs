@@ -1,6 +1,6 @@
 //! Swaps staged files in, and moves those that they replace to the trash or to quarantine.
 
-use crate::fault::{Kind, Result};
+use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::dump::journal::{FileReceipt, Written};
 use crate::replication::dump::{FileAction, FileChange, FileCopy, IN_ORDER};
 use crate::replication::load::context::Load;
@@ -122,7 +122,11 @@ async fn swap_in(
     if has_owners(&copy.from) && has_owners(&copy.to) && !has_owners(staging) {
         let (source, closed) = (Source { storage, uri: staging, meta: staged }, Some(Properties::closed()));
         let meta = Copier::new(None).copy_as(source, closed, (storage, &copy.to), Existing::Replace, &|_| ()).await?;
-        return storage.at(staging)?.delete(staging).await.map(|()| meta);
+        return storage.at(staging)?.delete(staging).await.isolate().map(|_| meta);
     }
-    load.mover.rename(staging, staged, &copy.to).await
+    match load.mover.rename(staging, staged, &copy.to).await.isolate()? {
+        // An object store may make the copy and refuse the delete. A later cycle clears the staging directory.
+        Err(fault) => storage.stat(&copy.to).await?.filter(|now| now == staged).ok_or(fault),
+        moved => moved,
+    }
 }
