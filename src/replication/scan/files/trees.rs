@@ -130,7 +130,8 @@ impl Trees {
 ///
 /// A rename moves a directory, so the table that is to lie in one need not be the table that lies there now. By
 /// another table's write ids, committed rows would look like leftovers, which go to the trash unasked.
-struct StandbyViews<'a>(BTreeMap<String, &'a View>);
+/// So a directory that two tables share, such as a trial table and the real one, has none.
+struct StandbyViews<'a>(BTreeMap<String, Option<&'a View>>);
 
 fn spelling(uri: &Uri) -> String {
     format!("{}/{}/", uri.place(), uri.path())
@@ -142,7 +143,11 @@ impl<'a> StandbyViews<'a> {
             let view = object.views.standby.as_ref()?;
             Some((spelling(&Uri::parse(object.matched.standby_table()?.location()?).ok()?), view))
         };
-        Self(objects.iter().filter_map(located).collect())
+        let mut views = BTreeMap::new();
+        for (directory, view) in objects.iter().filter_map(located) {
+            views.entry(directory).and_modify(|shared| *shared = None).or_insert(Some(view));
+        }
+        Self(views)
     }
 
     /// A partition that lies outside its table's directory stays where it is, so it goes by its `owner`.
@@ -150,7 +155,7 @@ impl<'a> StandbyViews<'a> {
         let (now, before) = (owner.footprint.places.first(), owner.footprint.old_trees.first());
         let is_tables = now.is_some_and(|place| place.tree.key == key) || before.is_some_and(|(old, _)| old == key);
         let located = enclosing(&self.0, &spelling(uri)).map(|(view, _)| *view);
-        located.or(owner.views.standby.as_ref().filter(|_| !is_tables))
+        located.unwrap_or(owner.views.standby.as_ref().filter(|_| !is_tables))
     }
 }
 
