@@ -72,6 +72,13 @@ impl ValidIds {
         id <= self.mark && !self.open.contains(&id) && !self.aborted.contains(&id)
     }
 
+    /// Whether both have the same ids committed, up to `mark`.
+    pub fn agrees_with(&self, other: &Self, mark: i64) -> bool {
+        let uncommitted =
+            |ids: &Self| BTreeSet::from_iter(ids.open.range(..=mark).chain(ids.aborted.range(..=mark)).copied());
+        self.mark.min(other.mark) >= mark && uncommitted(self) == uncommitted(other)
+    }
+
     pub fn is_clean_after(&self, id: i64) -> bool {
         self.open.is_empty() && self.aborted.last().is_none_or(|last| *last <= id)
     }

@@ -211,7 +211,12 @@ fn check_promotion(stage: &Stage, told: &Told, point: Option<jiff::Timestamp>) -
     let mut world = stage.world();
     let claim = Claim { point, event: None, unprotected: unprotected.as_ref(), counts_trash: world.has_partial_load };
     rules::check_rows(&world.truth, world.standby(), &claim)?;
-    rules::check_whole(&world.truth, world.standby(), |table| world.is_damaged(world.standby(), table))?;
+    // A standby that refuses to take the old files back leaves no way to a whole table, and the report says so.
+    let told = || unprotected.iter().flat_map(|all| &all.objects);
+    let is_torn = |table: &str| told().any(|it| it.name == table && it.reason.contains("cannot be made whole"));
+    rules::check_whole(&world.truth, world.standby(), |table| {
+        is_torn(table) || world.is_damaged(world.standby(), table)
+    })?;
     world.swap_roles();
     Ok(())
 }

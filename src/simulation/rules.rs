@@ -5,6 +5,7 @@ use super::faults::changes_table;
 use super::history::time;
 use super::truth::{Life, Truth, units};
 use crate::api::replication_state::Findings;
+use crate::replication::policy::scope::TRIAL_PREFIX;
 use crate::site::record::{Record, Role};
 use crate::testing::network::Request;
 use crate::testing::reader::{Row, Rows, lines};
@@ -42,13 +43,20 @@ pub fn rows_in_files(site: &Site, directory: &str, counts: impl Fn(&str) -> bool
     lines.filter_map(|line| line.rsplit(' ').next()).map(Row::from).collect()
 }
 
+/// No one reads a trial table that a load could not drop.
+fn read(site: &Site) -> BTreeMap<String, Result<Rows, String>> {
+    let mut tables = site.read();
+    tables.retain(|name, _| !name.starts_with(TRIAL_PREFIX));
+    tables
+}
+
 pub fn readable_rows(site: &Site) -> BTreeSet<Row> {
-    site.read().values().flatten().flat_map(Rows::all).cloned().collect()
+    read(site).values().flatten().flat_map(Rows::all).cloned().collect()
 }
 
 /// The recovery point is true, and nothing leads to the primary. A table of an unknown kind has to be named.
 pub fn check_rows(truth: &Truth, site: &Site, claim: &Claim) -> Verdict {
-    let tables = site.read();
+    let tables = read(site);
     for (table, problem) in tables.iter().filter_map(|(table, rows)| Some((table, rows.as_ref().err()?))) {
         if !claim.names(table) && claim.point.is_some() {
             return Err(format!("site {} cannot read {table}, which is not named: {problem}", site.name));
@@ -73,7 +81,7 @@ pub fn check_rows(truth: &Truth, site: &Site, claim: &Claim) -> Verdict {
 
 /// Each unit is at a version that a primary had.
 pub fn check_whole(truth: &Truth, site: &Site, is_excused: impl Fn(&str) -> bool) -> Verdict {
-    for (table, rows) in site.read().into_iter().filter(|(table, _)| !is_excused(table)) {
+    for (table, rows) in read(site).into_iter().filter(|(table, _)| !is_excused(table)) {
         let rows = rows.map_err(|problem| format!("site {} cannot read {table}: {problem}", site.name))?;
         if let Some((partition, unit)) = units(&rows).iter().find(|(_, unit)| !unit.is_empty() && !truth.has_had(unit))
         {
@@ -115,7 +123,7 @@ pub fn check_one_primary(records: &[Option<Record>; 2]) -> Verdict {
 /// Only the lock's holder changes a standby's tables. At a primary, only a promotion does, and it removes nothing.
 pub fn check_writer(request: &Request, record: Option<&Record>) -> Verdict {
     let is_allowed = match record {
-        _ if !changes_table(request) => true,
+        _ if !changes_table(request) || request.subject.contains(TRIAL_PREFIX) => true,
         Some(record) if record.role == Role::Primary => matches!(request.call, "alter_table" | "advance_write_ids"),
         // A holder whose lock was revoked has until the end of its lease.
         Some(Record { lock, .. }) => {

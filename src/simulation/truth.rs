@@ -38,6 +38,12 @@ fn is_within(part: &[Row], whole: &[Row]) -> bool {
     part.iter().all(|row| rest.any(|other| other == row))
 }
 
+fn distinct(sorted: &[Row]) -> Vec<Row> {
+    let mut rows = sorted.to_vec();
+    rows.dedup();
+    rows
+}
+
 /// A partition is a unit, unless its table changes all at once.
 pub fn units(rows: &Rows) -> Vec<(String, Vec<Row>)> {
     if !rows.is_atomic {
@@ -79,8 +85,12 @@ impl Truth {
                 let first = match old_key.and_then(|key| growing.remove(&key)) {
                     Some(old) if has_grown(&old) => old.first,
                     old => {
+                        // A compaction that ends has only removed rows that were there twice, so the run of appends goes on.
+                        let goes_on = |old: &&Growth| !rows.is_atomic && is_within(&distinct(&old.last), &last);
+                        let first =
+                            old.as_ref().filter(goes_on).map_or_else(|| last.clone(), |old| distinct(&old.first));
                         self.earlier.extend(old);
-                        last.clone()
+                        first
                     }
                 };
                 self.growing.insert(key, Growth { first, last });

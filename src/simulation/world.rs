@@ -165,6 +165,11 @@ impl World {
         for path in &self.ever_damaged {
             has.extend(rules::rows_in_files(&self.sites[new], &(self.sites[new].root() + path), |_| true));
         }
+        // So are those that arrived before their partition was registered: a writer there may delete them.
+        for (name, table) in self.sites[new].tables().iter().filter(|(_, it)| it.definition.is_partitioned()) {
+            let is_plain = !table.definition.kind().is_transactional();
+            has.extend(rules::rows_in_files(&self.sites[new], &self.sites[new].directory(name), |_| is_plain));
+        }
         self.last_copies[new] = LastCopies::default();
         self.last_copies[old] = LastCopies { rows: &had - &has, is_approved: false };
         (self.primary, self.has_partial_load, self.has_lost_file) = (new, false, false);

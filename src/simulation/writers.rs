@@ -81,6 +81,8 @@ impl Writers {
                 self.history.tell(format!("a job starts on {:?}", plan.tables));
                 self.budget -= 1;
                 self.running.push(plan);
+                // Some jobs commit as they are planned, and their event is no later step's.
+                truth.observe(site);
             }
         }
         if !self.running.is_empty() {

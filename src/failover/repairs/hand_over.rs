@@ -3,9 +3,11 @@
 use crate::fault::Result;
 use crate::replication::dump::numbers::next_number;
 use crate::replication::inventory::{Inventory, InventoryEntry, Row, Salvage, Shard, ShardStore};
+use crate::site::locations::enclosing;
 use crate::site::record::Position;
 use crate::site::{DumpNumber, Home};
 use crate::tasks::each;
+use std::collections::BTreeMap;
 
 const SHARDS_IN_FLIGHT: usize = 8;
 
@@ -13,17 +15,20 @@ const SHARDS_IN_FLIGHT: usize = 8;
 pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Position) -> Result<Position> {
     let (old, new) = (Salvage::of(from, Some(number)).await?.inventory, next_number(to, position).await?);
     let (source, target) = (ShardStore::at(from), ShardStore::at(to));
-    let swap = async |shard: &Shard| {
-        let swapped = |row: Row| Some(Row::new(&row.key, Some(row.standby), row.primary.filter(|_| !row.unpublished)?));
-        let rows: Vec<Row> = source.read(shard).await?.into_iter().filter_map(swapped).collect();
-        Ok(if rows.is_empty() { None } else { Some(target.write(new, rows).await?) })
-    };
-    let swap_all = async |shards: &[Shard]| {
-        Result::Ok(each(SHARDS_IN_FLIGHT, shards, &swap).await?.into_iter().flatten().collect())
+    let swap_all = async |shards: &[Shard], counts: &(dyn Fn(&str) -> bool + Sync)| {
+        let swapped = |row: Row| {
+            let standby = row.primary.filter(|_| !row.unpublished && counts(&row.key))?;
+            Some(Row::new(&row.key, Some(row.standby), standby))
+        };
+        let written = each(SHARDS_IN_FLIGHT, shards, async |shard| {
+            let rows: Vec<Row> = source.read(shard).await?.into_iter().filter_map(swapped).collect();
+            Ok(if rows.is_empty() { None } else { Some(target.write(new, rows).await?) })
+        });
+        Result::Ok(written.await?.into_iter().flatten().collect())
     };
     let objects = each(SHARDS_IN_FLIGHT, &old.objects, async |entry| {
         let (primary, standby, partitions) =
-            (entry.standby.clone(), entry.primary.clone(), swap_all(&entry.partitions).await?);
+            (entry.standby.clone(), entry.primary.clone(), swap_all(&entry.partitions, &|_| true).await?);
         // A table without transactions may be managed at one site and external at the other.
         let kind = entry.kind.filter(|kind| kind.is_transactional());
         // The old primary's metadata may spell a path in another way than new position deletes will, so it is rewritten.
@@ -38,7 +43,19 @@ pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Po
             ..entry.clone()
         })
     });
-    let inventory = Inventory { objects: objects.await?, files: swap_all(&old.files).await? };
+    let shown = shown_trees(&old.objects);
+    let is_shown = |key: &str| enclosing(&shown, key).is_some_and(|(is_shown, _)| *is_shown);
+    let inventory = Inventory { objects: objects.await?, files: swap_all(&old.files, &is_shown).await? };
     to.storage.save(&Inventory::uri(to, new), &inventory).await?;
     Ok(Position { dumps: new, inventory: Some(new), ..Position::default() })
+}
+
+/// Tells of each tree whether readers at the new primary surely see its files. A load that stopped half way may have
+/// copied files that no table there reaches. The old primary's must then not pass for replicated and later deleted.
+fn shown_trees(objects: &[InventoryEntry]) -> BTreeMap<String, bool> {
+    let mut shown = BTreeMap::new();
+    for entry in objects {
+        entry.trees.iter().for_each(|tree| *shown.entry(tree.key.clone()).or_default() |= !entry.is_unfinished());
+    }
+    shown
 }

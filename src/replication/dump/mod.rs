@@ -5,6 +5,7 @@ pub mod journal;
 pub mod numbers;
 
 use super::definition::Definition;
+use super::inventory::Class;
 use super::inventory::{InventoryEntry, Row, Stamp};
 use crate::api::replication_state::{Changes, Finding};
 use crate::fault::{Outcomes, Result};
@@ -14,12 +15,13 @@ use crate::storage::likeness::Likeness;
 use crate::storage::mirror::Mirrored;
 use crate::storage::{FileMeta, Storage, Uri};
 use bytes::Bytes;
+use deferrals::Deferrals;
 use deferrals::{Deferral, Group};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// A load gives this to the tables that it tries out or moves aside, and to their directories.
+/// A load gives this to the tables that it moves aside, and to their directories.
 pub const TEMPORARY_PREFIX: &str = "requeen_tmp_";
 pub const METADATA: &str = "_dumpmetadata";
 pub const FINISHED_DUMP: &str = "_finished_dump";
@@ -65,6 +67,9 @@ pub struct Manifest {
     #[serde(rename = "holds")]
     pub deferrals: Vec<Deferral>,
     pub unprotected: Vec<Finding>,
+    /// The trial tables that an earlier load could not drop.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leftover_trials: Vec<String>,
     pub changes: Changes,
 }
 
@@ -125,6 +130,23 @@ pub struct ObjectChange {
 
 fn is_zero(number: &usize) -> bool {
     *number == 0
+}
+
+impl Deferrals {
+    /// Adds the name under which the standby still has each table whose rename is deferred. Readers there use that one.
+    pub fn with_standby_names<'a>(
+        &self,
+        mut findings: Vec<Finding>,
+        objects: impl Iterator<Item = &'a ObjectChange>,
+    ) -> Vec<Finding> {
+        for change in objects.filter(|change| change.next.class == Class::Table && self.has(change.group)) {
+            let is_unnamed = |old: &&String| **old != change.next.name && findings.iter().all(|it| it.name != **old);
+            let Some(old) = change.present.as_ref().filter(is_unnamed) else { continue };
+            let reason = format!("it is the standby's name of {}, which is held", change.next.name);
+            findings.push(Finding { name: old.clone(), reason });
+        }
+        findings
+    }
 }
 
 impl ObjectChange {
@@ -269,6 +291,11 @@ impl DumpDirectory {
 
     pub async fn is_marked(&self, marker: &str) -> Result<bool> {
         Ok(self.storage.stat(&self.uri.join(marker)).await.essential()?.is_some())
+    }
+
+    /// Whether a load may have written a file for it.
+    pub async fn has_begun(&self) -> Result<bool> {
+        Ok(futures::try_join!(self.is_marked(journal::STARTED), self.is_marked(journal::SHARED))? != (false, false))
     }
 
     pub async fn mark(&self, marker: &str) -> Result<()> {

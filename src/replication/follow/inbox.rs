@@ -27,7 +27,10 @@ pub struct Inbox {
     cursor: Option<i64>,
     read: Mark,
     focus: Focus,
+    /// The tables that each open transaction may write to.
     writers: BTreeMap<TxnId, Vec<String>>,
+    /// The log does not tell of the transactions that were open before it was read.
+    needs_writers: bool,
     /// Each is the last mark before something that is yet to be done: the focus, the cycle, a scan, the running scan.
     waiting: Option<Mark>,
     applying: Option<Mark>,
@@ -46,6 +49,7 @@ impl Inbox {
             read,
             focus,
             writers,
+            needs_writers: true,
             retries,
             waiting: None,
             applying: None,
@@ -77,7 +81,19 @@ impl Inbox {
     fn lose_track(&mut self, last: Option<i64>) {
         self.unscanned.get_or_insert(self.read);
         self.cursor = last;
-        self.writers.clear();
+        self.needs_writers = true;
+    }
+
+    pub fn needs_writers(&self) -> bool {
+        self.needs_writers && self.cursor.is_some()
+    }
+
+    /// A transaction that has ended before they were read is left to a scan that begins after this.
+    pub fn set_writers(&mut self, (open, tables): (BTreeSet<TxnId>, Vec<String>)) {
+        let open = open.into_iter().filter(|_| !tables.is_empty()).take(MOST_TRANSACTIONS);
+        self.writers.extend(open.map(|id| (id, tables.clone())));
+        self.unscanned.get_or_insert(self.read);
+        self.needs_writers = false;
     }
 
     fn add(&mut self, hint: Hint, scope: &Scope) {

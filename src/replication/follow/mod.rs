@@ -9,12 +9,14 @@ use super::cycle::{Cycle, CycleKind, Ending};
 use super::dump::deferrals::Skips;
 use super::pair::Pair;
 use super::scan::focus::Focus;
-use crate::fault::Result;
+use crate::catalog::transactions::{TxnId, ValidIds};
+use crate::fault::{Outcomes, Result};
 use crate::site::record::Record;
 use futures::future::OptionFuture;
 use inbox::{Inbox, Source};
 use retries::{MOST_REPEATS, pause};
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -44,7 +46,10 @@ impl Follower<'_> {
     /// Ends only with a fault, or with the record of a cycle that waits for approval.
     pub async fn run(&self) -> Result<Record> {
         let (pair, stop) = (self.pair, self.holder.stop.child_token());
-        let inbox = Inbox::new(pair.primary.catalog.events().last_event_id().await?, Instant::now());
+        let mut inbox = Inbox::new(pair.primary.catalog.events().last_event_id().await?, Instant::now());
+        if inbox.needs_writers() {
+            inbox.set_writers(open_writers(pair).await?);
+        }
         let run = Run {
             follower: self,
             holder: Holder { stop: &stop, ..self.holder },
@@ -72,6 +77,10 @@ impl Run<'_> {
             while let Some(after) = { self.inbox.borrow_mut().unread(last) } {
                 let page = primary.catalog.events().hints_after(primary.database(), after).await?;
                 self.inbox.borrow_mut().receive(page, last, &self.follower.pair.policy.scope);
+            }
+            if self.inbox.borrow().needs_writers() {
+                let writers = open_writers(self.follower.pair).await?;
+                self.inbox.borrow_mut().set_writers(writers);
             }
             self.inbox.borrow_mut().read_at(asked);
             self.show_lag();
@@ -186,4 +195,24 @@ impl Run<'_> {
 /// How many unprotected objects the record counts and does not name. No focus can take those in.
 fn unnamed_findings(record: &Record) -> u64 {
     record.position.unprotected.as_ref().map_or(0, |all| all.count.saturating_sub(all.objects.len() as u64))
+}
+
+/// The transactions that are open now, and the tables that any of them writes to.
+async fn open_writers(Pair { primary, policy, .. }: &Pair) -> Result<(BTreeSet<TxnId>, Vec<String>)> {
+    let transactions = primary.catalog.transactions();
+    // A metastore without the tables for transactions refuses the call.
+    let open = transactions.others_open_transactions().await.isolate()?.unwrap_or_default();
+    if open.is_empty() || !primary.catalog.dialect().has_write_ids {
+        return Ok(Default::default());
+    }
+    let read = async {
+        let mut names = primary.catalog.table_names(primary.database()).await?;
+        names.retain(|name| policy.scope.contains(name));
+        // One that ends just now must still show as open.
+        let mark = transactions.snapshot().await?.mark.max(open.last().map_or(0, |id| id.0));
+        let snapshot = ValidIds { mark, open: open.iter().map(|id| id.0).collect(), aborted: BTreeSet::new() };
+        transactions.write_ids(primary.database(), &names, &snapshot).await
+    };
+    let written = read.await.essential()?.into_iter().filter(|(_, ids)| !ids.open.is_empty()).map(|(name, _)| name);
+    Ok((open, written.collect()))
 }

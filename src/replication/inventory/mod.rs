@@ -157,6 +157,11 @@ impl InventoryEntry {
         self.class.label(&self.name)
     }
 
+    /// Whether what the standby has is ours, but of no version that the primary is known to have had.
+    pub fn is_unfinished(&self) -> bool {
+        self.primary.stamp == Stamp::default()
+    }
+
     pub fn most_held(&self) -> Totals {
         self.totals.max(self.peak.unwrap_or_default())
     }

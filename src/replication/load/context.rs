@@ -12,7 +12,9 @@ use crate::replication::inventory::{Inventory, ShardStore};
 use crate::replication::pair::{Pair, Target};
 use crate::site::record::Record;
 use crate::site::{DumpNumber, Site};
+use crate::storage::FileMeta;
 use crate::storage::{Storage, Uri};
+use futures::TryFutureExt;
 use std::collections::BTreeSet;
 
 /// The sites that a load can call.
@@ -131,6 +133,11 @@ impl<'a> Load<'a> {
     pub fn staging(&self, change: &FileChange, batch: u32, index: usize) -> Option<Uri> {
         self.is_staged(change)
             .then(|| self.standby().home.layout.staging().join(format!("{}/{batch}-{index}", self.number())))
+    }
+
+    /// Asks twice if need be, since a file of an earlier attempt's that gets no row would pass for someone else's.
+    pub async fn look_for_own(&self, file: &Uri) -> Result<Option<FileMeta>> {
+        self.storage().stat(file).or_else(|_| self.storage().stat(file)).await
     }
 
     pub async fn file_changes(&self, batch: u32) -> Result<Vec<FileChange>> {

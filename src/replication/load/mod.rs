@@ -20,7 +20,7 @@ pub use copy::share::{Share, copy_share};
 pub use outcome::{Outcome, Remainder};
 
 use super::inventory::Inventory;
-use crate::fault::Result;
+use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::site::DumpNumber;
 use crate::site::record::Record;
@@ -37,6 +37,12 @@ pub async fn load(
     inventory: Option<DumpNumber>,
 ) -> Result<Outcome> {
     let (load, journal) = Load::open(sites, guard, number, inventory).await?;
+    for trial in &load.manifest.leftover_trials {
+        let (catalog, database) = load.catalog();
+        if let Err(fault) = catalog.drop_table(database, trial, false).await.isolate()? {
+            tracing::warn!("cannot drop the trial table {trial}, which a later load tries again: {fault}");
+        }
+    }
     if load.manifest.objects.is_empty() {
         return Ok(Outcome::of_empty_dump(&load));
     }

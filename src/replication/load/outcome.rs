@@ -62,7 +62,8 @@ fn loaded(load: &Load, journal: Option<&Journal>) -> Loaded {
     let Load { manifest, deferrals, .. } = load;
     let was_begun = |change: &ObjectChange| journal.is_some_and(|journal| journal.objects.contains_key(&change.number));
     let counted = manifest.objects.iter().filter(|change| !manifest.is_partial || was_begun(change));
-    let deferred = counted.filter_map(|change| deferrals.finding(change.group, &change.label()));
+    let deferred = counted.clone().filter_map(|change| deferrals.finding(change.group, &change.label()));
+    let deferred = deferrals.with_standby_names(deferred.collect(), counted);
     let mut reasons = journal.map(|journal| journal.shortfalls.clone()).unwrap_or_default();
     reasons.extend(manifest.unprotected.iter().cloned().chain(deferred).map(|finding| (finding.name, finding.reason)));
     let mut changes = Changes::default();

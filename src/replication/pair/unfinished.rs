@@ -8,7 +8,7 @@ use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::replication::definition::{Definition, Subject, markers};
 use crate::replication::inventory::Class;
 use crate::replication::policy::Policy;
-use crate::replication::policy::scope::Scope;
+use crate::replication::policy::scope::{Scope, TRIAL_PREFIX};
 use crate::site::findings::findings;
 use crate::site::record::{DueWriteIds, Record, Role, Unfinished};
 use crate::site::{Home, Site};
@@ -66,6 +66,14 @@ async fn unmark(site: &Site, scope: &Scope) -> Result<Vec<Finding>> {
     };
     let Some(definition) = catalog.database(database).await.essential()? else { return Ok(Vec::new()) };
     let mut names = catalog.table_names(database).await.essential()?;
+    let mut refused = Vec::new();
+    // Whoever dropped such a table later could delete the real one's files with it.
+    for trial in names.iter().filter(|name| name.starts_with(TRIAL_PREFIX)) {
+        if let Err(fault) = catalog.drop_table(database, trial, false).await.isolate()? {
+            let reason = format!("it is a trial table of Requeen's, which a later cycle drops: {fault}");
+            refused.push(Finding { name: trial.clone(), reason });
+        }
+    }
     names.retain(|name| scope.contains(name));
     let altered = each(CONNECTIONS, catalog.tables(database, &names).await?, |(name, table)| async move {
         let alter = async {
@@ -75,7 +83,7 @@ async fn unmark(site: &Site, scope: &Scope) -> Result<Vec<Finding>> {
         };
         Ok(alter.await.isolate()?.err().map(|fault| still_marked(name, &fault)))
     });
-    let mut refused: Vec<_> = altered.await?.into_iter().flatten().collect();
+    refused.extend(altered.await?.into_iter().flatten());
     if let Some(Subject::Database(definition)) = unmarked(Subject::Database(definition)) {
         let altered = catalog.alter_database(database, &definition).await.isolate()?;
         refused.extend(altered.err().map(|fault| database_still_marked(site, &fault)));

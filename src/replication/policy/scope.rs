@@ -4,6 +4,9 @@ use crate::api::policy::TableFilter;
 use crate::fault::{Result, invalid};
 use regex::{Regex, RegexBuilder};
 
+/// A load gives this to a table that it creates only to learn whether the standby takes its definition.
+pub const TRIAL_PREFIX: &str = "requeen_trial_";
+
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     include: Option<Regex>,
@@ -19,7 +22,8 @@ impl Scope {
     }
 
     pub fn contains(&self, table: &str) -> bool {
-        self.include.as_ref().is_none_or(|include| include.is_match(table))
+        !table.starts_with(TRIAL_PREFIX)
+            && self.include.as_ref().is_none_or(|include| include.is_match(table))
             && !self.exclude.as_ref().is_some_and(|exclude| exclude.is_match(table))
     }
 }

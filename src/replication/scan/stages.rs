@@ -13,6 +13,7 @@ use crate::clock;
 use crate::fault::{Kind, Result};
 use crate::replication::inventory::{Inventory, InventoryEntry, Salvage};
 use crate::replication::pair::Pair;
+use crate::replication::policy::scope::TRIAL_PREFIX;
 use crate::site::read_transaction::with_read_transaction;
 use crate::site::record::Position;
 use std::collections::BTreeSet;
@@ -56,6 +57,8 @@ pub async fn attempt(
     }
     glance.iter().for_each(|glance| matching::check_glance(glance, request, &mut objects));
     let unmatched = unmatched(&inventory, &objects);
+    let (trials, bystanders): (Vec<_>, Vec<_>) =
+        bystanders.into_iter().partition(|name| name.starts_with(TRIAL_PREFIX));
 
     let context = &Context::new(pair, purpose, request, &inventory, names, glance);
     pair.progress.begin(ProgressStage::Scanning, objects.len() as u64, 0, 0);
@@ -80,7 +83,7 @@ pub async fn attempt(
     }
     confirm(context, &compared).await?;
     let as_of = context.glance.as_ref().map_or((started, event_id), |glance| glance.as_of);
-    Ok(Attempt::Done(Scan::new(context, as_of, compared, &unmatched)))
+    Ok(Attempt::Done(Scan::new(context, as_of, compared, &unmatched, trials)))
 }
 
 async fn open_inventory(pair: &Pair, position: &Position, purpose: Purpose<'_>) -> Result<Inventory> {

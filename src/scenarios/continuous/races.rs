@@ -113,3 +113,28 @@ fn a_swap_that_was_followed_is_not_made_again_by_a_later_scan() {
         sites.network.take_requests().iter().for_each(|it| assert!(!it.call.starts_with("drop"), "{it}"));
     })
 }
+
+#[test]
+fn two_tables_of_one_second_that_swap_their_names_meanwhile_both_stay() {
+    simulate(async {
+        let sites @ Sites { east, .. } = &sites_from((Hive::V3, false), Hive::V3);
+        let directory = east.create_table("a", &[A]);
+        east.create_table("b", &[B]);
+        let swap = || [("a", "c"), ("b", "a"), ("c", "b")].iter().for_each(|(from, to)| east.rename_table(from, to));
+        after_a_scan_of(sites, || east.write(&directory, &[("more", "3,c\n")]), swap).await;
+    })
+}
+
+#[test]
+fn a_transaction_that_was_open_before_the_log_was_read_arrives_when_it_commits() {
+    simulate(async {
+        let sites @ Sites { east, .. } = &sites();
+        east.create_transactional("t", TableKind::FullAcid, &["first"]);
+        let insert = east.insert("t", "late");
+        let follower = follow(sites, NO_SCANS).await;
+
+        insert.commit();
+
+        follower.until_equal().await;
+    })
+}

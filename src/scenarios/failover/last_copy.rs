@@ -70,6 +70,26 @@ fn a_planned_failover_that_leaves_a_table_behind_keeps_what_the_standby_lost_of_
     })
 }
 
+#[test]
+fn files_that_were_copied_for_a_table_that_never_appeared_do_not_count_as_replicated() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &caught_up().await;
+        east.rename_table("t", "old");
+        let directory = east.directory("old") + "_new";
+        east.create_at("t", &directory, &[("f", "only here\n")]);
+        refuse_call(sites, west, "alter_table");
+        sites.run(Action::Sync, 3).await;
+        sites.network.clear_rules();
+        force(west).run(sites, 3).await;
+
+        sites.approve(&sites.sync_needing_approval().await).await;
+
+        assert!(
+            east.bucket.get(&format!("{directory}/f")).is_some() || east.kept("quarantine").contains("only here\n")
+        );
+    })
+}
+
 /// The standby has `OLD` in the table `swapped`, and refuses the last file of the primary's `NEW`.
 async fn refusing_a_swap() -> Sites {
     let sites = caught_up().await;

@@ -197,22 +197,6 @@ pub fn writes_record(request: &Request) -> bool {
     stores(request, "/record.json")
 }
 
-/// Matches only the one with this number, from 1, of the requests that match.
-pub fn nth(number: usize, mut matches: impl FnMut(&Request) -> bool) -> impl FnMut(&Request) -> bool {
-    let mut seen = 0;
-    move |request| {
-        matches(request) && {
-            seen += 1;
-            seen == number
-        }
-    }
-}
-
-/// The requests that match fail in this way until the rules are cleared.
-pub fn fail(sites: &Sites, kind: Kind, matches: impl Fn(&Request) -> bool + Send + 'static) {
-    sites.network.rule(move |request| matches(request).then(|| Fate::Fail(kind.because("the server said no"))));
-}
-
 pub fn refuse_call(sites: &Sites, site: &Site, call: &'static str) {
     let site = site.name;
     fail(sites, Kind::Refused, move |it| *it.site == *site && it.call == call);

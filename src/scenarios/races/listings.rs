@@ -2,7 +2,7 @@
 
 use super::writers::*;
 use crate::fault::Kind;
-use crate::scenarios::failover::steps::{fail, nth, unprotected_names};
+use crate::scenarios::failover::steps::unprotected_names;
 use crate::scenarios::support::*;
 
 /// A scan lists the primary twice.

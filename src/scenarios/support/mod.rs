@@ -13,6 +13,7 @@ pub use crate::testing::host::simulate;
 pub use crate::testing::network::{Effect, Fate, Request, Server};
 pub use crate::testing::site::{Files, Site};
 pub use crate::testing::sites::{Sites, Told, failover};
+pub use moments::{fail, nth};
 pub use serde_json::json;
 pub use writes::{option, partition_by, set_option};
 

@@ -1,6 +1,7 @@
 //! Acts at a chosen request of a worker's.
 
 use super::*;
+use crate::fault::Kind;
 use crate::testing::network::Network;
 use std::time::Duration;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +20,22 @@ impl Moment {
     pub async fn come(&self) {
         tokio::time::timeout(Duration::from_secs(3600), self.0.cancelled()).await.expect("the request never came");
     }
+}
+
+/// Matches only the one with this number, from 1, of the requests that match.
+pub fn nth(number: usize, mut matches: impl FnMut(&Request) -> bool) -> impl FnMut(&Request) -> bool {
+    let mut seen = 0;
+    move |request| {
+        matches(request) && {
+            seen += 1;
+            seen == number
+        }
+    }
+}
+
+/// The requests that match fail in this way until the rules are cleared.
+pub fn fail(sites: &Sites, kind: Kind, matches: impl Fn(&Request) -> bool + Send + 'static) {
+    sites.network.rule(move |request| matches(request).then(|| Fate::Fail(kind.because("the server said no"))));
 }
 
 impl Network {

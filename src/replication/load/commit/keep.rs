@@ -1,14 +1,15 @@
 //! Saves the definitions that a load will drop or overwrite.
 
 use super::objects::for_each;
-use super::tables::temporary_name;
 use crate::catalog::{BATCH, CONNECTIONS};
+use crate::digest::digest;
 use crate::fault::Result;
 use crate::replication::definition::read;
 use crate::replication::dump::journal::Journal;
 use crate::replication::dump::{Action, ObjectChange, PartitionChange};
 use crate::replication::load::context::{Load, wanted};
 use crate::replication::load::trash::{Kept, Trash};
+use crate::replication::policy::scope::TRIAL_PREFIX;
 
 pub async fn keep(load: &Load<'_>, journal: &mut Journal, trash: &Trash) -> Result<()> {
     let kept = for_each(load, journal, CONNECTIONS, async |change, _, _| {
@@ -24,7 +25,7 @@ async fn try_replacement(load: &Load<'_>, change: &ObjectChange) -> Result<()> {
     let (catalog, database) = load.catalog();
     let wanted = wanted(change).filter(|_| change.action == Action::Replace && change.depth == 0);
     let Some(mut trial) = wanted.and_then(|wanted| wanted.table().cloned()) else { return Ok(()) };
-    let name = temporary_name(load, change);
+    let name = format!("{TRIAL_PREFIX}{}", digest(&change.next.name));
     trial.set_name(&name);
     catalog.drop_table(database, &name, false).await?;
     catalog.create_table(database, &trial).await?;

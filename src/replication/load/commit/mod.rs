@@ -73,7 +73,7 @@ async fn run_stage(load: &Load<'_>, journal: &mut Journal, trash: &Trash, attemp
         Stage::Reshape => reshape::reshape_directories(load, journal).await.map(|()| Stage::Publish)?,
         Stage::Publish => {
             let deferred_before = load.deferrals.groups();
-            publish::publish(load, trash).await?;
+            publish::publish(load, trash, attempt).await?;
             torn::note_swaps(load, &deferred_before, trash).await?;
             reshape::reshape_pointers(load, journal).await.map(|()| Stage::Define)?
         }

@@ -3,7 +3,7 @@
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::dump::journal::{FileReceipt, Written};
 use crate::replication::dump::{FileAction, FileChange, FileCopy, IN_ORDER};
-use crate::replication::load::context::Load;
+use crate::replication::load::context::{Attempt, Load};
 use crate::replication::load::copy::transfer::Transfer;
 use crate::replication::load::directories::DirectoryAccess;
 use crate::replication::load::removal::{drop_if_archived, log_removal, remove_files};
@@ -13,7 +13,7 @@ use crate::storage::{Existing, FileMeta, Properties, Uri};
 use crate::tasks::each;
 use std::collections::BTreeMap;
 
-pub async fn publish(load: &Load<'_>, trash: &Trash) -> Result<()> {
+pub async fn publish(load: &Load<'_>, trash: &Trash, attempt: Attempt) -> Result<()> {
     for batch in (0..load.manifest.file_batches).filter(|_| !load.manifest.staged.is_empty()) {
         let changes = load.file_changes(batch).await?;
         let (name, staged) = (FileReceipt::of_publishing(batch), || changes.iter().filter(|c| load.is_staged(c)));
@@ -26,7 +26,10 @@ pub async fn publish(load: &Load<'_>, trash: &Trash) -> Result<()> {
         }
         let copied = load.directory.open(&FileReceipt::of_copy(batch)).await?;
         remove_files(load, staged(), trash).await?;
-        let written = publish_batch(load, batch, &changes, &copied, trash).await?;
+        let mut written = publish_batch(load, batch, &changes, &copied, trash).await?;
+        if attempt == Attempt::Resumed {
+            written.extend(published_earlier(load, &changes, &copied, &written).await?);
+        }
         // The standby must be able to finish alone.
         if let Some(access) = DirectoryAccess::new(load)
             && let Err(fault) = access.finish(staged()).await
@@ -37,6 +40,26 @@ pub async fn publish(load: &Load<'_>, trash: &Trash) -> Result<()> {
         load.directory.save(&name, &FileReceipt { written, deferrals }).await?;
     }
     Ok(())
+}
+
+/// Finds the files that an earlier attempt swapped in, in the groups that this one has deferred.
+async fn published_earlier(
+    load: &Load<'_>,
+    changes: &[FileChange],
+    copied: &FileReceipt,
+    written: &BTreeMap<usize, Written>,
+) -> Result<Vec<(usize, Written)>> {
+    let left = copied.written.iter().filter(|(index, _)| !written.contains_key(index));
+    let found = each(load.parallelism(), left, async |(index, staged)| {
+        let change = changes.get(*index).filter(|change| load.is_staged(change));
+        let Some(FileAction::Copy(copy)) = change.map(|change| &change.action) else { return Ok(None) };
+        let is_new = |meta: &FileMeta| {
+            meta.size == staged.meta.size && copy.replaces.as_ref().is_none_or(|old| old.stamp.meta != *meta)
+        };
+        let present = load.look_for_own(&copy.to).await.isolate()?.ok().flatten();
+        Ok(present.filter(is_new).map(|meta| (*index, Written { meta, current: false })))
+    });
+    Ok(found.await?.into_iter().flatten().collect())
 }
 
 async fn publish_batch(

@@ -46,7 +46,7 @@ async fn write(
     if begun && (size > PART_BYTES || to.scheme.family() == Family::Hdfs) {
         storage.at(to)?.abandon_uploads(to).await?;
     }
-    let present = if begun { storage.stat(to).await? } else { None };
+    let present = if begun { load.look_for_own(to).await? } else { None };
     match (present, transfer) {
         (Some(meta), Some(transfer)) => transfer.adopt(change.group, copy, to, meta).await.map(Some),
         (Some(meta), None) => Ok(Some(Written { meta, current: false })),

@@ -36,6 +36,8 @@ pub async fn copy(load: &Load<'_>) -> Result<Result<Copied, Fault>> {
         }
         _ => match create_database(load).await.isolate()? {
             Ok(()) => Copied::Whole,
+            // A dump that has written files is not given up, or they would pass for someone else's.
+            Err(refusal) if load.directory.has_begun().await? => return Err(refusal),
             Err(refusal) => return Ok(Err(refusal)),
         },
     };

@@ -7,7 +7,7 @@ use crate::catalog::constraints::Constraint;
 use crate::fault::{Kind, Result};
 use crate::formats::{self, PublishedLast};
 use crate::replication::definition::{Definition, Fit, Verdict, needs_recreating};
-use crate::replication::dump::{Action, ObjectChange, TEMPORARY_PREFIX};
+use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::inventory::Class;
 use crate::replication::scan::focus::Part;
 use crate::site::locations::{Place, contains};
@@ -23,8 +23,7 @@ pub fn drop_object(Examined { matched, change, evidence, .. }: &mut Examined) {
     match matched.entry() {
         Some(entry) if entry.standby.stamp.same_shape(stamp) => {}
         Some(_) => evidence.foreign.add("its definition was changed".into(), &stamp.meta.version),
-        // The standby refused to drop it for the load that tried it out. Any file of its own still needs consent.
-        None if matched.name().starts_with(TEMPORARY_PREFIX) => {}
+
         None => evidence.foreign.add("only the standby has it".into(), &stamp.meta.version),
     }
     count(change);

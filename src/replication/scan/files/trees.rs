@@ -130,7 +130,7 @@ impl Trees {
 ///
 /// A rename moves a directory, so the table that is to lie in one need not be the table that lies there now. By
 /// another table's write ids, committed rows would look like leftovers, which go to the trash unasked.
-/// So a directory that two tables share, such as a trial table and the real one, has none.
+/// So a directory that two tables share has none.
 struct StandbyViews<'a>(BTreeMap<String, Option<&'a View>>);
 
 fn spelling(uri: &Uri) -> String {

@@ -9,11 +9,11 @@ pub use witness::Witness;
 
 use super::listing::{TreeToList, one_tree};
 use crate::catalog::CONNECTIONS;
-use crate::catalog::objects::{Table, TableKind};
+use crate::catalog::objects::{Stored, Table, TableKind};
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::formats::{self, FileSource};
 use crate::replication::definition::check_supported;
-use crate::replication::definition::read::identity;
+use crate::replication::definition::read::{Found, identity};
 use crate::replication::inventory::{Class, Identity, InventoryEntry};
 use crate::replication::pair::Pair;
 use crate::site::locations::{Locations, Place, Shape, enclosing};
@@ -44,11 +44,21 @@ pub struct Glance {
 
 #[derive(Clone)]
 pub struct SeenTable {
-    pub identity: Identity,
+    identity: Identity,
+    place: (TableKind, Option<String>),
     partitions: Result<Fingerprint>,
 }
 
+fn place(table: &Table) -> (TableKind, Option<String>) {
+    (table.kind(), table.location().map(str::to_owned))
+}
+
 impl SeenTable {
+    /// Without ids, two tables of one second have one identity, so a swap of them shows only in where they lie.
+    pub fn is(&self, now: &Found) -> bool {
+        now.identity == self.identity && now.definition.table().is_some_and(|table| place(table) == self.place)
+    }
+
     /// `names` are all of the table's partitions now. It fails if the glance could not list them.
     pub fn has_lost_partitions(&self, names: &[String]) -> Result<bool> {
         Ok(!self.partitions.as_ref().map_err(Fault::clone)?.is_within(names))
@@ -124,7 +134,11 @@ impl Glance {
                 true => primary.catalog.partition_names(primary.database(), table.name()).await.isolate()?,
                 false => Ok(Vec::new()),
             };
-            let seen = SeenTable { identity: identity(table), partitions: names.map(|names| Fingerprint::of(&names)) };
+            let seen = SeenTable {
+                identity: identity(table),
+                place: place(table),
+                partitions: names.map(|names| Fingerprint::of(&names)),
+            };
             Ok((table.name().to_owned(), seen))
         });
         // A writer can spoil a table's fingerprint from its listing until the scan's, so the small ones come last.

@@ -49,7 +49,7 @@ pub fn check_glance(glance: &Glance, request: &ScanRequest, objects: &mut Vec<Ma
     for (name, seen) in glance.tables.iter().filter(|(name, _)| is_in_focus(name)) {
         let mut named = by_name.remove(name).unwrap_or_default();
         let is_there = |object: &Matched| {
-            object.name() == name && object.primary().map_or(object.is_deferred(), |now| now.identity == seen.identity)
+            object.name() == name && object.primary().map_or(object.is_deferred(), |now| seen.is(now))
         };
         if named.iter().any(|index| is_there(&objects[*index])) {
             continue;

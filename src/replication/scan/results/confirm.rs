@@ -17,6 +17,7 @@ pub async fn confirm(context: &Context<'_>, compared: &Compared) -> Result<()> {
     let undeferred = || compared.objects.iter().filter(|object| !deferrals.has(object.group()));
     let changed: Vec<_> = undeferred().filter(|object| busy.contains(&object.group())).collect();
     tables_stood_still(context, &changed, deferrals).await?;
+    write_ids_still_hold(context, &changed, deferrals).await?;
     resources_are_there(context, &undeferred().collect::<Vec<_>>(), deferrals).await?;
     roots_are_there(context, &changed, deferrals).await
 }
@@ -49,6 +50,29 @@ async fn tables_stood_still(context: &Context<'_>, changed: &[&Examined], deferr
             // Without ids, the table that took its name may have its creation time.
             (None, Some(Ok(_))) if context.translator.names.contains(object.name()) => continue,
             _ => Kind::Changed.because("it was renamed, moved or dropped during the scan"),
+        };
+        deferrals.add(object.deferral(fault));
+    }
+    Ok(())
+}
+
+/// Without ids, two tables of one second can swap their names and directories unseen. One's files would then be
+/// chosen by the other's write ids.
+async fn write_ids_still_hold(context: &Context<'_>, changed: &[&Examined], deferrals: &Deferrals) -> Result<()> {
+    let unidentified = changed.iter().filter(|object| object.change.next.primary.identity.id.is_none());
+    let tables: Vec<_> = unidentified.filter_map(|object| Some((object, object.views.primary.as_ref()?))).collect();
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let (primary, names) = (&context.pair.primary, Vec::from_iter(tables.iter().map(|(it, _)| it.name().to_owned())));
+    let transactions = primary.catalog.transactions();
+    let now = async { transactions.write_ids(primary.database(), &names, &transactions.snapshot().await?).await };
+    let now = now.await.isolate()?;
+    for (object, view) in tables {
+        let fault = match now.as_ref().map(|now| now.get(object.name())) {
+            Ok(Some(now)) if now.agrees_with(&view.ids, view.mark) => continue,
+            Ok(_) => Kind::Changed.because("its write ids changed during the scan"),
+            Err(fault) => fault.clone(),
         };
         deferrals.add(object.deferral(fault));
     }

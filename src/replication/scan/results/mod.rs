@@ -38,6 +38,7 @@ pub struct Scan {
     /// It says nothing of the objects outside its focus.
     is_partial: bool,
     follow_up: Option<Focus>,
+    leftover_trials: Vec<String>,
 }
 
 impl Scan {
@@ -47,6 +48,7 @@ impl Scan {
         (started, event_id): AsOf,
         compared: Compared,
         unmatched: &[&InventoryEntry],
+        leftover_trials: Vec<String>,
     ) -> Self {
         let glance = context.glance.clone().filter(|_| matches!(context.purpose, Purpose::Scout));
         let (follow_up, busy) = (glance.and_then(|glance| follow_up::focus(&compared, glance)), compared.busy_groups());
@@ -57,7 +59,19 @@ impl Scan {
         objects.iter_mut().filter(|_| is_partial).for_each(Outcome::remember_peak);
         let untouched = unmatched.iter().filter(|entry| context.request.focus.is_some() && entry.class == Class::Table);
         let untouched = untouched.map(|entry| Outcome::untouched(entry)).collect();
-        Self { started, event_id, objects, untouched, files, deferrals, busy, awaiting_scan, is_partial, follow_up }
+        Self {
+            started,
+            event_id,
+            objects,
+            untouched,
+            files,
+            deferrals,
+            busy,
+            awaiting_scan,
+            is_partial,
+            follow_up,
+            leftover_trials,
+        }
     }
 
     /// From a scout, where a cycle has to look to make its start the recovery point. `None` stands for everywhere.
@@ -91,7 +105,8 @@ impl Scan {
             let deferred = self.deferrals.finding(object.change.group, &name);
             deferred.or_else(|| Some(Finding { name, reason: object.evidence.shortfall.clone()? }))
         };
-        self.objects.iter().filter_map(finding).collect()
+        let findings = self.objects.iter().filter_map(finding).collect();
+        self.deferrals.with_standby_names(findings, self.objects.iter().map(|object| &object.change))
     }
 
     /// A cycle on a few events leaves other troubles to its retries, but these would never end.
@@ -121,6 +136,7 @@ impl Scan {
             deferrals: self.deferrals.all(),
             unprotected: if self.is_partial { self.unsupported() } else { self.unprotected() },
             is_partial: self.is_partial,
+            leftover_trials: self.leftover_trials.clone(),
             batch_weights: self.files.weights.clone(),
             changes: self.changes(),
         }
