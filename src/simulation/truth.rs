@@ -85,8 +85,11 @@ impl Truth {
                 let first = match old_key.and_then(|key| growing.remove(&key)) {
                     Some(old) if has_grown(&old) => old.first,
                     old => {
-                        // A compaction that ends has only removed rows that were there twice, so the run of appends goes on.
-                        let goes_on = |old: &&Growth| !rows.is_atomic && is_within(&distinct(&old.last), &last);
+                        // The run of appends goes on if only doubles have gone, or only rows that came during it.
+                        let keeps = |part: &[Row]| is_within(&distinct(part), &last);
+                        let goes_on = |old: &&Growth| {
+                            !rows.is_atomic && (keeps(&old.last) || !old.first.is_empty() && keeps(&old.first))
+                        };
                         let first =
                             old.as_ref().filter(goes_on).map_or_else(|| last.clone(), |old| distinct(&old.first));
                         self.earlier.extend(old);

@@ -137,7 +137,9 @@ impl Metastore {
     }
 
     fn move_directory(&self, entry: &mut TableEntry, from: &str, to: &str) -> Result<()> {
-        if !self.bucket.below(to).is_empty() {
+        // A table's directory exists even when it has no file.
+        let mut tables = self.databases.values().flat_map(|database| database.tables.values());
+        if !self.bucket.below(to).is_empty() || tables.any(|other| other.definition.location() == Some(to)) {
             return Err(refusal(format_args!("the new location {to} already exists")));
         }
         self.bucket.below(from).into_iter().for_each(|(path, bytes)| self.bucket.put(&format!("{to}/{path}"), bytes));

@@ -15,6 +15,9 @@ const MARKER: &str = "_metadata_acid";
 /// At the standby a compaction's marker has this name in its key, so that it comes last in its directory.
 pub const LAST_MARKER: &str = "~compacted";
 
+/// It ends the key of an unused file, if a file that is used travels by its name.
+const SHADOWED: &str = "~shadowed";
+
 #[derive(Clone)]
 pub struct Reading {
     pub view: View,
@@ -68,14 +71,22 @@ impl Reading {
                 .or_default()
                 .extend(Some(rest).filter(|rest| !rest.is_empty()));
         }
-        let mut listed = BTreeMap::new();
+        let mut listed = BTreeMap::<String, Selected>::new();
         let mut add = |entry: &Entry, path: Option<String>| {
             let unused = path.as_ref().is_none_or(|path| path.ends_with(LAST_MARKER));
             let path = path.unwrap_or_else(|| entry.path.clone());
-            if !unused || (self.replicated.is_none() && !listed.contains_key(&path)) {
-                let alias = (path != entry.path).then(|| entry.path.clone());
-                listed
-                    .insert(path.clone(), Selected { entry: Entry { path, meta: entry.meta.clone() }, alias, unused });
+            if unused && self.replicated.is_some() {
+                return;
+            }
+            let alias = (path != entry.path).then(|| entry.path.clone());
+            let selected = Selected { entry: Entry { path: path.clone(), meta: entry.meta.clone() }, alias, unused };
+            let Some(other) = listed.insert(path.clone(), selected) else { return };
+            // What a compaction has replaced may have the name that its result travels by. It has to go all the same.
+            let shadowed = if unused { listed.insert(path.clone(), other) } else { Some(other) };
+            if let Some(mut shadowed) = shadowed.filter(|it| it.unused && !path.ends_with('/')) {
+                shadowed.alias.get_or_insert_with(|| path.clone());
+                shadowed.entry.path = format!("{path}{SHADOWED}");
+                listed.insert(shadowed.entry.path.clone(), shadowed);
             }
         };
         let mut used = BTreeMap::new();
@@ -192,6 +203,13 @@ mod tests {
     fn the_standby_shows_what_no_reader_uses() {
         let unused = keys(&COMPACTED, None, false).into_iter().filter(|key| key.ends_with("unused")).count();
         assert_eq!(unused, 3);
+    }
+
+    #[test]
+    fn the_standby_shows_a_file_whose_name_its_successor_travels_by() {
+        let both = ["delta_0000001_0000002/bucket_00000", "delta_0000001_0000002_v0000009/bucket_00000"];
+        let shown = ["delta_0000001_0000002/", both[0], "delta_0000001_0000002/bucket_00000~shadowed unused"];
+        assert_eq!(keys(&both, None, true), shown);
     }
 
     #[test]

@@ -77,7 +77,7 @@ impl Planner<'_> {
         };
         let (mut inserts, deletes) = (lines(false), lines(true));
         let moves: Vec<Row> = inserts.iter().map(|(_, row)| row.to_string()).collect();
-        if first == last || !moves.iter().all(self.may_move) {
+        if first == last || chosen.len() == 1 || !moves.iter().all(self.may_move) {
             return None;
         }
         let transaction = (hive == Hive::V4).then(|| self.site.metastore.lock().ledger.open(User::Other));

@@ -4,6 +4,7 @@ use crate::catalog::objects::{Stored, Table};
 use crate::digest::number;
 use crate::formats::directory::partition_of;
 use crate::formats::transactional::{Compacting, Reading, View};
+use crate::replication::dump::Action;
 use crate::replication::dump::deferrals::Deferrals;
 use crate::replication::scan::examine::Examined;
 use crate::replication::scan::listing::TreeToList;
@@ -20,6 +21,8 @@ pub struct Trees {
     pub places: BTreeMap<String, (Place, usize)>,
     /// The outermost of all trees, at the standby.
     outer: BTreeMap<String, (Uri, usize)>,
+    /// The objects that replace a plain table with no partitions, whose readers take all directories together.
+    undivided: BTreeSet<usize>,
 }
 
 impl Trees {
@@ -44,7 +47,14 @@ impl Trees {
                 owners.entry(key.clone()).or_insert(index);
             }
         }
+        let is_undivided = |object: &Examined| {
+            let is_plain = |table: &Table| !table.is_partitioned() && !table.kind().is_transactional();
+            object.change.action == Action::Replace
+                && !object.is_transactional()
+                && object.matched.standby_table().is_some_and(is_plain)
+        };
         Self {
+            undivided: (0..objects.len()).filter(|index| is_undivided(&objects[*index])).collect(),
             live,
             owners,
             places: outermost(places).into_iter().collect(),
@@ -59,8 +69,9 @@ impl Trees {
 
     /// The partition's directory, or the table's: what is published as a whole.
     fn unit_key<'k>(&self, key: &'k str) -> &'k str {
-        let below = self.owner(key).map_or("", |(_, below)| below);
-        &key[..key.len() - below.len() + partition_of(below).len()]
+        let Some((owner, below)) = self.owner(key) else { return key };
+        let partition = if self.undivided.contains(&owner) { "" } else { partition_of(below) };
+        &key[..key.len() - below.len() + partition.len()]
     }
 
     pub fn unit(&self, key: &str) -> u64 {

@@ -64,7 +64,7 @@ impl Fingerprint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sameness {
     Content,
-    /// A transactional table's files only grow.
+    /// On a file system, a transactional table's files grow while they are written.
     Name,
 }
 

@@ -82,6 +82,7 @@ impl GlanceTarget {
     pub fn of(table: &Table, place: &Place) -> Option<Self> {
         let sameness = match formats::of(table).file_source() {
             FileSource::Listing => Sameness::Content,
+            FileSource::WriteIds if place.primary.scheme.is_object_store() => Sameness::Content,
             FileSource::WriteIds => Sameness::Name,
             FileSource::Metadata => return None,
         };

@@ -4,6 +4,7 @@ mod transactional;
 
 use crate::fault::{Kind, Outcomes, Result};
 use crate::formats::directory::is_scratch;
+use crate::formats::transactional::LAST_MARKER;
 use crate::formats::transactional::Reading;
 use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::replication::inventory::Stamp;
@@ -118,8 +119,10 @@ fn without_parents(entries: Listing) -> Listing {
     stream::try_unfold((entries.fuse(), None::<Listed>), async |(mut entries, mut held)| {
         loop {
             let next = entries.try_next().await?;
+            // A compaction's marker does not travel, so a base that has nothing else counts as empty.
+            let child = next.as_ref().filter(|next| !(next.unused && next.key.ends_with(LAST_MARKER)));
             let is_parent =
-                |this: &Listed| this.key.ends_with('/') && next.as_ref().is_some_and(|n| n.key.starts_with(&this.key));
+                |this: &Listed| this.key.ends_with('/') && child.is_some_and(|child| child.key.starts_with(&this.key));
             match held.take().filter(|this| !is_parent(this)) {
                 Some(this) => return Ok(Some((this, (entries, next)))),
                 None if next.is_none() => return Ok(None),

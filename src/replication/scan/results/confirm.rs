@@ -17,6 +17,7 @@ pub async fn confirm(context: &Context<'_>, compared: &Compared) -> Result<()> {
     let undeferred = || compared.objects.iter().filter(|object| !deferrals.has(object.group()));
     let changed: Vec<_> = undeferred().filter(|object| busy.contains(&object.group())).collect();
     tables_stood_still(context, &changed, deferrals).await?;
+    no_table_took_a_name(context, &changed, deferrals).await?;
     write_ids_still_hold(context, &changed, deferrals).await?;
     resources_are_there(context, &undeferred().collect::<Vec<_>>(), deferrals).await?;
     roots_are_there(context, &changed, deferrals).await
@@ -52,6 +53,24 @@ async fn tables_stood_still(context: &Context<'_>, changed: &[&Examined], deferr
             _ => Kind::Changed.because("it was renamed, moved or dropped during the scan"),
         };
         deferrals.add(object.deferral(fault));
+    }
+    Ok(())
+}
+
+/// Without ids, a table can pass for one of the same second that has just left it its name. That one has a new name.
+async fn no_table_took_a_name(context: &Context<'_>, changed: &[&Examined], deferrals: &Deferrals) -> Result<()> {
+    let unidentified =
+        |object: &&&Examined| object.is_transactional() && object.change.next.primary.identity.id.is_none();
+    let (primary, tables) = (&context.pair.primary, Vec::from_iter(changed.iter().filter(unidentified)));
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let mut names = primary.catalog.table_names(primary.database()).await.essential()?;
+    names.retain(|name| !context.translator.names.contains(name));
+    let newcomers = primary.catalog.tables(primary.database(), &names).await?;
+    let identities: Vec<_> = newcomers.values().flatten().map(identity).collect();
+    for object in tables.into_iter().filter(|object| identities.contains(&object.change.next.primary.identity)) {
+        deferrals.add(object.deferral(Kind::Changed.because("it may have been renamed during the scan")));
     }
     Ok(())
 }
