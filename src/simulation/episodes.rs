@@ -7,6 +7,7 @@ use super::settings::{Episode, chance, pick};
 use super::stage::{Stage, Weather};
 use crate::api::replication_state::{Findings, ReplicationState};
 use crate::catalog::objects::Object;
+use crate::catalog::objects::Stored;
 use crate::clock;
 use crate::site::claim::End;
 use crate::site::record::Role;
@@ -230,7 +231,12 @@ async fn calm(stage: &Stage) -> Verdict {
             // No cycle copies a table of an unknown kind, or one whose metadata names a lost file.
             let is_damaged = world.is_damaged(&primary, &name);
             let parameter = |key| entry.definition.parameter(key).is_some();
-            if parameter(SERVED_AT) || (is_damaged && parameter("metadata_location")) {
+            // A swap that was promoted half way, for want of a file, can leave partitions in the other table's directory.
+            let own = primary.directory(&name) + "/";
+            let is_astray = entry.definition.kind().is_transactional()
+                && !world.ever_damaged.is_empty()
+                && entry.partitions.values().filter_map(Stored::location).any(|at| !at.starts_with(&own));
+            if parameter(SERVED_AT) || is_astray || (is_damaged && parameter("metadata_location")) {
                 primary.drop_table(&name);
             }
         }

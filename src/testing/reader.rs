@@ -92,7 +92,9 @@ impl Site {
         let location = location.ok_or("it has no location")?;
         self.check_own(location)?;
         let mut files = self.bucket.files(location);
-        files.retain(|path, _| !path.split('/').any(|name| name.starts_with(['_', '.'])));
+        // A base with only its marker still hides the deltas that it covers.
+        let is_marker = |path: &str| path.starts_with("base_") && path.ends_with("/_metadata_acid");
+        files.retain(|path, _| is_marker(path) || !path.split('/').any(|name| name.starts_with(['_', '.'])));
         Ok(files)
     }
 }
