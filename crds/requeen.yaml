@@ -74,6 +74,10 @@ spec:
                 description: Guards on what a cycle removes from the standby.
                 nullable: true
                 properties:
+                  allow:
+                    description: A regular expression for the whole names of tables whose losses are routine, and never wait for approval.
+                    nullable: true
+                    type: string
                   maxFiles:
                     description: How many files one table may lose without approval. By default it waits when a table, or the database, loses more than 50, more than half, and most of its bytes.
                     format: uint32
@@ -107,6 +111,10 @@ spec:
                 properties:
                   maxBytesPerSecond:
                     description: 'Limits the rate at which files are read from the primary, by all workers together. Default, or 0: no limit.'
+                    nullable: true
+                    x-kubernetes-int-or-string: true
+                  memory:
+                    description: 'What a worker may hold of files'' contents, from 16Mi to 64Gi. Its pod requests 64Mi more. Default: 192Mi.'
                     nullable: true
                     x-kubernetes-int-or-string: true
                   mode:
@@ -655,7 +663,7 @@ spec:
                     nullable: true
                     type: object
                   resources:
-                    description: 'As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits.'
+                    description: 'As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits. A policy''s workers request `files.memory` and 64Mi more.'
                     nullable: true
                     properties:
                       claims:
@@ -1626,7 +1634,7 @@ spec:
                 - message: must be a duration such as 90s, 1h30m or 72h
                   rule: self.matches('^(0|([0-9]*[.]?[0-9]+(ns|us|µs|ms|s|m|h))+)$')
               scanInterval:
-                description: 'How often continuous mode compares everything. In between it follows events. Default: 1m.'
+                description: 'How often continuous mode compares everything. In between it follows events. Default: 1m, or longer if that would average over 10 listings a second and `recoveryPointObjective` allows it.'
                 maxLength: 32
                 nullable: true
                 type: string
@@ -2301,6 +2309,12 @@ spec:
                     description: Files that this worker has copied.
                     format: uint64
                     minimum: 0.0
+                    type: integer
+                  scanIntervalSeconds:
+                    description: The time from the start of one scan of everything to the start of the next.
+                    format: uint64
+                    minimum: 0.0
+                    nullable: true
                     type: integer
                 type: object
               lastDump:
@@ -4010,7 +4024,7 @@ spec:
                     nullable: true
                     type: object
                   resources:
-                    description: 'As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits.'
+                    description: 'As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits. A policy''s workers request `files.memory` and 64Mi more.'
                     nullable: true
                     properties:
                       claims:
@@ -6098,7 +6112,7 @@ spec:
                     nullable: true
                     type: object
                   resources:
-                    description: 'As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits.'
+                    description: 'As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits. A policy''s workers request `files.memory` and 64Mi more.'
                     nullable: true
                     properties:
                       claims:

@@ -50,11 +50,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: data, name: sales}
             exp_annotations:
-              summary: data/sales has stopped, and waits for approval
+              summary: data/sales waits for approval
               runbook_url: docs/alerts.md#requeenawaitingapproval
           - exp_labels: {severity: warning, namespace: data, name: to-west}
             exp_annotations:
-              summary: data/to-west has stopped, and waits for approval
+              summary: data/to-west waits for approval
               runbook_url: docs/alerts.md#requeenawaitingapproval
       - {alertname: RequeenAwaitingApproval, eval_time: 12m, exp_alerts: []}
 

@@ -2,12 +2,15 @@
 
 import argparse
 
-from benchmarks import failover, files, lag, live, metadata, scale, servers, soak
+from benchmarks import failover, files, lag, link, live, metadata, scale, servers, soak, tables
 from benchmarks.measure import HEADER
 
 PARTS = {
     "metadata": metadata.main,
     "files": files.main,
+    "link": link.main,
+    "tables": tables.main,
+    "more-tables": tables.ten_times,
     "lag": lag.main,
     "live": live.main,
     "scale": scale.main,
@@ -17,11 +20,11 @@ PARTS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks")
-    parser.add_argument("parts", nargs="*", choices=[*PARTS, "failover"], help="default: all but soak")
+    parser.add_argument("parts", nargs="*", choices=[*PARTS, "failover"], help="default: all but soak and more-tables")
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave Hive's REPL out")
     options = parser.parse_args()
-    parts = options.parts or ["metadata", "files", "lag", "live", "scale", "failover"]
+    parts = options.parts or ["metadata", "files", "link", "tables", "lag", "live", "scale", "failover"]
     if PARTS.keys() & parts:
         with servers.running() as sites:
             print(HEADER, flush=True)

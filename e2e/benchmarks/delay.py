@@ -1,6 +1,7 @@
-"""A TCP proxy that adds a round trip's time, as a distant site would, and no limit on what is in flight."""
+"""A TCP proxy that adds a round trip's time, as a distant site would, and can limit the rate of each connection."""
 
 import asyncio
+import math
 import threading
 from contextlib import suppress
 from functools import cache
@@ -20,15 +21,19 @@ def move_away(policy: Policy) -> None:
 
 
 @cache
-def delayed(host: str, port: int, round_trip: float) -> str:
+def delayed(host: str, port: int, round_trip: float, bytes_per_second: float = math.inf) -> str:
     """Gives the proxy's address. It lasts as long as this process."""
     loop, own = asyncio.new_event_loop(), free_port()
 
     async def relay(source: asyncio.StreamReader, target: asyncio.StreamWriter) -> None:
+        free = 0.0
         with suppress(OSError):
             while chunk := await source.read(1 << 18):
-                loop.call_later(round_trip / 2, target.write, chunk)
-        await asyncio.sleep(round_trip)
+                free = max(free, loop.time()) + len(chunk) / bytes_per_second
+                loop.call_at(free + round_trip / 2, target.write, chunk)
+                # It reads a little ahead, so that waking late costs the connection nothing.
+                await asyncio.sleep(free - loop.time() - round_trip)
+        await asyncio.sleep(2 * round_trip)
         target.close()
 
     async def serve(from_client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:

@@ -25,8 +25,9 @@ def rclone(*arguments: str) -> cost.Cost:
         return cost.run([str(RCLONE / "bin" / "rclone"), "--config=", *arguments], directory)
 
 
-def remote(server: Server, uri: str) -> str:
-    settings = {"type": "s3", "provider": "Minio", "endpoint": f"http://{server.host}:{server.s3_port}"}
+def remote(server: Server, uri: str, address: str | None = None) -> str:
+    address = address or f"{server.host}:{server.s3_port}"
+    settings = {"type": "s3", "provider": "Minio", "endpoint": f"http://{address}"}
     settings |= {"access_key_id": server.access_key, "secret_access_key": server.secret_key}
     os.environ.update({f"RCLONE_CONFIG_{server.name}_{key}".upper(): value for key, value in settings.items()})
     return f"{server.name}:{uri.removeprefix('s3a://')}"
@@ -61,9 +62,13 @@ def compare(servers: tuple[Server, Server], count: int, size: int, rounds: int, 
             rclone("check", source, target, "--fast-list", *([] if count > 100 else ["--download"]))
 
 
-def main(servers: tuple[Server, Server], rounds: int, _peers: bool) -> None:
+def install_rclone() -> None:
     if not RCLONE.exists():
         subprocess.run(["micromamba", "create", "-qy", "-p", RCLONE, "-c", "conda-forge", "rclone"], check=True)
+
+
+def main(servers: tuple[Server, Server], rounds: int, _peers: bool) -> None:
+    install_rclone()
     compare(servers, 500, 16 << 10, 1, show=False)
     compare(servers, 10_000, 16 << 10, rounds, show=True)
     compare(servers, 8, 128 << 20, 2 * rounds, show=True)

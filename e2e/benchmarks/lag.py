@@ -9,7 +9,7 @@ from benchmarks.servers import new_pair
 from continuous.following import following
 from harness.lab import Server
 
-RATE, SECONDS, WRITERS = 20, 60, 4
+RATE, SECONDS, WRITERS = 60, 30, 4
 
 
 def run(servers: tuple[Server, Server]) -> str:
@@ -25,7 +25,7 @@ def run(servers: tuple[Server, Server]) -> str:
             east.add_partition("t", str(number), files={"f": FILE})
             added[f"p={number}"] = time.monotonic()
 
-    # So that scans of everything fall within the minute.
+    # So that scans of everything fall within that time.
     with following(pair, "20s") as follower, ThreadPoolExecutor(WRITERS) as pool:
         writers = [pool.submit(write, first, time.monotonic()) for first in range(WRITERS)]
         while len(seen) < RATE * SECONDS and follower.process.poll() is None:

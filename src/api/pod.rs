@@ -21,7 +21,7 @@ pub struct WorkerPod {
     /// Added to each pod's annotations.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub annotations: Option<BTreeMap<String, String>>,
-    /// As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits.
+    /// As in a container. Default: requests of 100m CPU and 128Mi of memory, and no limits. A policy's workers request `files.memory` and 64Mi more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resources: Option<ResourceRequirements>,
     /// As in a container. A variable that the operator sets cannot be replaced.

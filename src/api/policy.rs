@@ -16,7 +16,8 @@ pub const SYNC_NOW: &str = "requeen.dev/sync-now";
 pub const APPROVE: &str = "requeen.dev/approve";
 
 pub const DEFAULT_LOCK_TIMEOUT: Duration = Duration::from_secs(60);
-pub const DEFAULT_SCAN_INTERVAL: Duration = Duration::from_secs(60);
+pub const SHORTEST_PACED_INTERVAL: Duration = Duration::from_secs(60);
+pub const DEFAULT_FILES_MEMORY: u64 = 192 << 20;
 
 /// Keeps a standby copy of one Hive database, metadata and files, at a second site.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -51,7 +52,7 @@ pub struct ReplicationPolicySpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 256), transform = rules::schedule)]
     pub schedule: Option<String>,
-    /// How often continuous mode compares everything. In between it follows events. Default: 1m.
+    /// How often continuous mode compares everything. In between it follows events. Default: 1m, or longer if that would average over 10 listings a second and `recoveryPointObjective` allows it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(transform = rules::duration)]
     pub scan_interval: Option<DurationText>,
@@ -147,6 +148,20 @@ pub struct FilesSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 32))]
     pub workers: Option<u32>,
+    /// What a worker may hold of files' contents, from 16Mi to 64Gi. Its pod requests 64Mi more. Default: 192Mi.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<ByteQuantity>,
+}
+
+impl ReplicationPolicySpec {
+    pub fn files_memory(&self) -> Result<u64, String> {
+        let given = self.files.as_ref().and_then(|files| files.memory.as_ref());
+        let bytes = given.map_or(Ok(DEFAULT_FILES_MEMORY), ByteQuantity::parse)?;
+        (16 << 20..=64 << 30)
+            .contains(&bytes)
+            .then_some(bytes)
+            .ok_or_else(|| "it is out of range; use 16Mi to 64Gi".into())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -172,6 +187,9 @@ pub struct DeletesSpec {
     /// How many files one table may lose without approval. By default it waits when a table, or the database, loses more than 50, more than half, and most of its bytes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_files: Option<u32>,
+    /// A regular expression for the whole names of tables whose losses are routine, and never wait for approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allow: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! When a policy's recovery point is too old.
 
 use super::conditions::{READY, find};
-use super::policy::{DEFAULT_SCAN_INTERVAL, ReplicationPolicySpec};
+use super::policy::{ReplicationPolicySpec, SHORTEST_PACED_INTERVAL};
 use super::policy_status::PolicyStatus;
 use super::schedule::{Schedule, is_continuous};
 use jiff::Timestamp;
@@ -34,11 +34,11 @@ pub fn deadline(spec: &ReplicationPolicySpec, status: &PolicyStatus, created: Ti
         Ok(Some(schedule)) => schedule.next_after(point)?,
         Ok(None) if !is_continuous(spec) => return None,
         // A schedule that cannot be read starts no cycle, which must not silence the alert.
-        _ => point
-            .checked_add(
-                spec.scan_interval.as_ref().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_SCAN_INTERVAL),
-            )
-            .ok()?,
+        _ => {
+            let given = spec.scan_interval.as_ref().and_then(|text| text.parse().ok());
+            let paced = || status.state.following?.scan_interval_seconds.map(Duration::from_secs);
+            point.checked_add(given.or_else(paced).unwrap_or(SHORTEST_PACED_INTERVAL)).ok()?
+        }
     };
     due.checked_add(GRACE).ok()
 }

@@ -63,6 +63,9 @@ pub struct Following {
     /// Every event that is older than this is applied. Writes that leave no event count only for `completeAsOf`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub event_lag_seconds: Option<u64>,
+    /// The time from the start of one scan of everything to the start of the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scan_interval_seconds: Option<u64>,
     /// Files that this worker has copied.
     pub files_copied: u64,
     /// Bytes that this worker has copied.

@@ -14,6 +14,8 @@ pub struct Dialect {
     /// It takes the site's name, and refuses a catalog that cannot be a standby.
     pub check_standby: fn(&str) -> Result<()>,
     pub has_write_ids: bool,
+    /// A table's constraints take a call for each kind, which is too many for every cycle.
+    pub has_costly_constraints: bool,
     /// If it hands out write ids only one by one, then beyond this many it is quicker to create a table again.
     pub most_write_id_steps: Option<i64>,
     /// A dropped table's write ids pass to the next one of its name, unless the drop deletes the data.

@@ -292,6 +292,11 @@ impl Table {
 }
 
 impl Partition {
+    /// A rename keeps it.
+    pub fn create_time(&self) -> i64 {
+        self.0.int(field::partition::CREATE_TIME).unwrap_or_default()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.0.items(field::partition::VALUES).iter().map(|value| value.as_text().unwrap_or_default())
     }

@@ -11,6 +11,8 @@ pub struct Reached {
     format: &'static dyn TableFormat,
     /// They are sorted, and the table is whole only with all of them.
     pub required: Vec<FileId>,
+    /// Those of them that the current snapshots need, unless that is all.
+    essential: Option<Vec<FileId>>,
     pub(super) rewritten: HashMap<FileId, Rewritten>,
     pub(super) log: Option<Log>,
 }
@@ -77,11 +79,17 @@ impl Reached {
         let rewritten = |(id, node): (&FileId, &Node)| {
             (*id, Rewritten { size: node.size, digest: node.digest.clone(), content: contents.remove(id) })
         };
-        Self { format, required, rewritten: survey.rewritten.iter().map(rewritten).collect(), log: None }
+        let rewritten = survey.rewritten.iter().map(rewritten).collect();
+        Self { format, required, essential: survey.essential(), rewritten, log: None }
     }
 
     pub fn role(&self, key: &str) -> FileRole<'_> {
         self.format.role(self, key)
+    }
+
+    /// Whether routine clean-up may remove the file, and leave the current rows whole.
+    pub fn can_do_without(&self, file: FileId) -> bool {
+        self.essential.as_ref().unwrap_or(&self.required).binary_search(&file).is_err()
     }
 
     pub fn requires(&self, key: &str) -> bool {

@@ -28,11 +28,35 @@ pub struct Survey {
     /// Rewritten files that no reader needs.
     pub spare: BTreeSet<FileId>,
     pub rewritten: BTreeMap<FileId, Node>,
+    /// The files from which the current snapshots hang. Without them, every file counts as current.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub current: Option<Vec<FileId>>,
+    /// A digest of the names and versions in a Delta log.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub log_listing: String,
+}
+
+impl Survey {
+    /// Two surveys of a table with the same one reach the same files.
+    pub fn version(&self) -> [String; 3] {
+        [&self.basis, &self.table_version, &self.log_listing].map(String::clone)
+    }
+
+    /// Gives the files that the current snapshots need, in order, if the survey tells them from the rest.
+    pub(super) fn essential(&self) -> Option<Vec<FileId>> {
+        let (mut found, mut unvisited) = (BTreeSet::from_iter(self.needs.iter().copied()), self.current.clone()?);
+        while let Some(id) = unvisited.pop() {
+            if found.insert(id) {
+                unvisited.extend(self.rewritten.get(&id).into_iter().flat_map(|node| &node.needs));
+            }
+        }
+        Some(found.into_iter().collect())
+    }
 }
 
 impl Format for Survey {
     const NAME: &'static str = "table survey";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const GZIP: bool = true;
 }
 

@@ -49,6 +49,13 @@ impl<'a> Surveyor<'a> {
         survey.places.iter().map(|text| self.locations.place(text, shape(text))).collect()
     }
 
+    /// Whether the table has moved on, and no longer names any of these files.
+    pub async fn has_expired(&self, name: &str, files: &[FileId], earlier: Option<Survey>) -> Result<bool> {
+        let Some(table) = self.primary.catalog.table(self.primary.database(), name).await? else { return Ok(false) };
+        let required = self.survey(&table, &[], earlier).await?.reached.required;
+        Ok(files.iter().all(|file| required.binary_search(file).is_err()))
+    }
+
     /// Why a required file was not in the listing: it is lost, or the table has moved on.
     pub async fn explain(self, name: &str, missing: FileId) -> Result<Fault> {
         let (primary, moved) = (self.primary, Kind::Changed.because("its files were cleaned up during the scan"));

@@ -12,13 +12,16 @@ pub mod policy;
 pub mod preflight;
 pub mod scan;
 pub mod status;
+pub mod thresholds;
 
 #[cfg(any(test, feature = "fuzz"))]
 pub mod stored {
     pub use super::dump::journal::{FileReceipt, Journal, PartitionReceipt};
+    pub use super::dump::spares::Spares;
     pub use super::dump::{Batch, FileChange, Manifest, PartitionChange, Unprotected};
-    pub use super::inventory::{Inventory, shard::Rows};
+    pub use super::inventory::{Inventory, pages::Page, shard::Rows};
     pub use super::load::torn::TornTables;
     pub use super::load::trash::Kept;
     pub use crate::formats::Survey;
+    pub use crate::storage::copier::UploadNote;
 }

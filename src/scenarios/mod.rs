@@ -4,6 +4,7 @@ mod continuous;
 mod failover;
 mod guards;
 mod leftovers;
+mod live;
 mod locks;
 mod migration;
 mod moved_directories;

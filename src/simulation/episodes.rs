@@ -9,6 +9,7 @@ use crate::api::replication_state::{Findings, ReplicationState};
 use crate::catalog::objects::Object;
 use crate::catalog::objects::Stored;
 use crate::clock;
+use crate::simulation::jobs::Job;
 use crate::site::claim::End;
 use crate::site::record::Role;
 use crate::steps::step::{Action, Share, Step};
@@ -34,6 +35,7 @@ pub async fn story(seed: u64, history: History) -> Verdict {
             Rivals => rivals(stage).await?,
             SharedCopy => shared_copy(stage).await?,
             Follow => follow(stage).await?,
+            Busy => busy(stage).await?,
             Planned => planned(stage, &format!("planned-{number}")).await?,
             Forced => forced(stage, &format!("forced-{number}")).await?,
         }
@@ -56,6 +58,19 @@ async fn rivals(stage: &Stage) -> Verdict {
     first.and(second).map(drop)
 }
 
+async fn busy(stage: &Stage) -> Verdict {
+    calm(stage).await?;
+    stage.world().writers.jobs = Job::ON_UNITS.to_vec();
+    stage.let_writers_work(6);
+    sleep(TICK).await;
+    let began = clock::now();
+    stage.world().writers.budget = 40;
+    stage.run(Action::Sync, Weather::Fair).await?;
+    let world = &mut *stage.world();
+    world.writers.jobs.clone_from(&stage.settings.jobs);
+    rules::check_progress(&world.truth, [&world.sites[world.primary], world.standby()], began)
+}
+
 async fn shared_copy(stage: &Stage) -> Verdict {
     stage.run(Action::Dump, Weather::Changeable).await?;
     let step = stage.sites.step(Action::Status);
@@ -71,7 +86,7 @@ async fn shared_copy(stage: &Stage) -> Verdict {
 fn check_follower(stage: &Stage, follower: &Worker) -> Verdict<Option<u64>> {
     let mut world = stage.world();
     world.verdict()?;
-    let Some(told) = follower.interim().filter(|told| matches!(told.code, 0 | 3)) else { return Ok(None) };
+    let Some(told) = follower.interim().filter(|told| matches!(told.code, 0 | 3 | 5)) else { return Ok(None) };
     let Some(position) = world.standby_record().map(|it| &it.position).filter(|it| it.pending.is_none()) else {
         return Ok(None);
     };

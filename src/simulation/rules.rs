@@ -5,9 +5,11 @@ use super::faults::changes_table;
 use super::history::time;
 use super::truth::{Life, Truth, units};
 use crate::api::replication_state::Findings;
+use crate::catalog::objects::Object;
 use crate::replication::policy::scope::TRIAL_PREFIX;
 use crate::site::record::{Record, Role};
 use crate::testing::network::Request;
+use crate::testing::reader::SERVED_AT;
 use crate::testing::reader::{Row, Rows, lines};
 use crate::testing::site::Site;
 use jiff::Timestamp;
@@ -86,6 +88,18 @@ pub fn check_whole(truth: &Truth, site: &Site, is_excused: impl Fn(&str) -> bool
         if let Some((partition, unit)) = units(&rows).iter().find(|(_, unit)| !unit.is_empty() && !truth.has_had(unit))
         {
             return Err(format!("site {} has {unit:?} in {table} {partition}, as no primary had it", site.name));
+        }
+    }
+    Ok(())
+}
+
+/// Each unit that has rested since `began` has arrived, whatever became of its neighbours.
+pub fn check_progress(truth: &Truth, [primary, site]: [&Site; 2], began: Timestamp) -> Verdict {
+    let (tables, is_known) = (read(site), |table| primary.table(table).definition.parameter(SERVED_AT).is_none());
+    for ((table, partition), rows) in truth.resting_since(began).filter(|((table, _), _)| is_known(table)) {
+        let copy = tables.get(table).and_then(|copy| copy.as_ref().ok()?.partitions.get(partition));
+        if copy != Some(rows) {
+            return Err(format!("{table} {partition} has rested with {rows:?}, but site {} has {copy:?}", site.name));
         }
     }
     Ok(())

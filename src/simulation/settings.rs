@@ -12,6 +12,8 @@ pub enum Episode {
     Follow,
     Planned,
     Forced,
+    /// Writers go on all through a cycle, and what rests has to arrive all the same.
+    Busy,
 }
 
 impl Episode {
@@ -35,6 +37,8 @@ fn cues(all: &[(&'static str, u8)]) -> Vec<Cue> {
 pub struct Settings {
     pub hives: [Hive; 2],
     pub has_log: bool,
+    /// Its few tables and files count as a large database, so that scans take their short cuts.
+    pub is_miniature: bool,
     pub page_size: usize,
     pub parallelism: u32,
     /// A request takes up to this many milliseconds each way.
@@ -76,6 +80,14 @@ impl Settings {
                 episodes: vec![Episode::Follow],
                 ..any
             },
+            3 | 4 => Self {
+                is_miniature: true,
+                shapes: vec![Shape::Partitioned, Shape::Partitioned, Shape::Plain],
+                jobs: [&Job::ON_UNITS[..], &[Job::MoveFile, Job::MovePartition, Job::MovePartition, Job::Create]]
+                    .concat(),
+                episodes: vec![Episode::Cycle, Episode::Cycle, Episode::Follow, Episode::Busy],
+                ..any
+            },
             _ => any,
         }
     }
@@ -87,6 +99,7 @@ impl Settings {
         Self {
             hives: [(); 2].map(|()| pick(rng, &[Hive::V3, Hive::V4])),
             has_log: chance(rng, 75),
+            is_miniature: chance(rng, 60),
             page_size: pick(rng, &[1, 2, 3, 5, 1000]),
             parallelism: pick(rng, &[1, 2, 64]),
             latency: pick(rng, &[2, 10, 40]),
@@ -101,7 +114,7 @@ impl Settings {
                 ("table", 25),
                 ("partition", 40),
             ]),
-            episodes: vec![Cycle, Cycle, Rivals, SharedCopy, Follow, Follow, Planned, Planned, Forced, Forced],
+            episodes: vec![Cycle, Cycle, Rivals, SharedCopy, Follow, Follow, Planned, Planned, Forced, Forced, Busy],
         }
     }
 }

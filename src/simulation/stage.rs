@@ -6,6 +6,7 @@ use super::rules::rows_in_files;
 use super::settings::{Settings, chance, pick};
 use super::world::World;
 use crate::steps::step::{Action, Step};
+use crate::testing::host::miniaturize;
 use crate::testing::sites::{Sites, Told, Worker};
 use fastrand::Rng;
 use serde_json::json;
@@ -38,6 +39,9 @@ impl Stage {
         let mut rng = Rng::with_seed(seed);
         let settings = Settings::new(&mut rng);
         history.tell(format!("{settings:?}"));
+        if settings.is_miniature {
+            miniaturize();
+        }
         let mut sites = Sites::new(settings.hives[0], settings.hives[1]);
         sites.spec.files = serde_json::from_value(json!({"parallelism": settings.parallelism})).unwrap();
         sites.spec.lock_timeout = serde_json::from_value(json!("10s")).unwrap();
@@ -132,6 +136,7 @@ impl Stage {
         if weather != Weather::Fair && step.action != Action::Follow && chance(&mut world.rng, 15) {
             step.dead_holders.clear();
         }
+        world.is_following = step.action == Action::Follow;
         self.history.tell(format!("{name} starts {}, with the token {:?}", json!(step.action), step.approve));
         self.sites.start(step)
     }

@@ -21,6 +21,8 @@ pub struct Life {
 struct Growth {
     first: Vec<Row>,
     last: Vec<Row>,
+    /// When it last changed, unless its table changes all at once.
+    changed: Option<Timestamp>,
 }
 
 #[derive(Default)]
@@ -82,6 +84,8 @@ impl Truth {
                 let renamed =
                     || growing.iter().find(|(_, old)| !last.is_empty() && old.last == last).map(|(key, _)| key.clone());
                 let old_key = if growing.contains_key(&key) { Some(key.clone()) } else { renamed() };
+                let resting = growing.get(&key).filter(|old| old.last == last).and_then(|old| old.changed);
+                let changed = (!rows.is_atomic).then(|| resting.unwrap_or(now));
                 let first = match old_key.and_then(|key| growing.remove(&key)) {
                     Some(old) if has_grown(&old) => old.first,
                     old => {
@@ -96,14 +100,20 @@ impl Truth {
                         first
                     }
                 };
-                self.growing.insert(key, Growth { first, last });
+                self.growing.insert(key, Growth { first, last, changed });
             }
         }
         self.earlier.extend(growing.into_values());
     }
 
+    /// The plain units whose rows have not changed since then, each as its table, its partition and those rows.
+    pub fn resting_since(&self, time: Timestamp) -> impl Iterator<Item = (&(String, String), &Vec<Row>)> {
+        let resting = self.growing.iter().filter(move |(_, unit)| unit.changed.is_some_and(|changed| changed < time));
+        resting.map(|(key, unit)| (key, &unit.last))
+    }
+
     pub fn has_had(&self, unit: &[Row]) -> bool {
         let mut all = self.growing.values().chain(&self.earlier);
-        all.any(|Growth { first, last }| is_within(first, unit) && is_within(unit, last))
+        all.any(|Growth { first, last, .. }| is_within(first, unit) && is_within(unit, last))
     }
 }

@@ -7,12 +7,14 @@ use super::rules::{self, Claim, LastCopies};
 use super::settings::{Cue, Settings, chance};
 use super::truth::Truth;
 use super::writers::Writers;
+use crate::clock;
 use crate::site::claim::Stage;
 use crate::site::record::{Position, Record, Role};
 use crate::testing::network::{Fate, Request};
 use crate::testing::site::Site;
 use bytes::Bytes;
 use fastrand::Rng;
+use jiff::Timestamp;
 
 pub struct World {
     pub rng: Rng,
@@ -25,8 +27,10 @@ pub struct World {
     pub writers: Writers,
     pub faults: Faults,
     pub last_copies: [LastCopies; 2],
-    /// A load of the standby's has given no recovery point since the last that did.
+    /// A load that gave no recovery point is the last, or was a follower's and ended after that point.
     pub has_partial_load: bool,
+    pub is_following: bool,
+    followers_partial_load: Option<Timestamp>,
     /// Someone has removed a file at the standby, which no cycle can know of yet.
     pub has_lost_file: bool,
     /// The paths of the directories that have ever lost one.
@@ -52,6 +56,8 @@ impl World {
             faults,
             last_copies,
             has_partial_load,
+            is_following: false,
+            followers_partial_load: None,
             has_lost_file,
             ever_damaged: Vec::new(),
             cue,
@@ -137,8 +143,13 @@ impl World {
         let Some(now) = self.standby_record().map(|it| it.position.clone()).filter(|it| it.pending.is_none()) else {
             return;
         };
-        self.has_partial_load = now.complete_as_of == before.complete_as_of && now.last_load != before.last_load
-            || self.has_partial_load && now.last_load == before.last_load;
+        if now.last_load != before.last_load {
+            let is_partial = now.complete_as_of == before.complete_as_of;
+            if is_partial && self.is_following {
+                self.followers_partial_load = Some(clock::now());
+            }
+            self.has_partial_load = is_partial || self.followers_partial_load > now.complete_as_of;
+        }
         let named: Vec<_> =
             now.unprotected.iter().flat_map(|it| &it.objects).map(|it| (&it.name, &it.reason)).collect();
         self.history.tell(format!("a load has ended at the point {:?}, with {named:?}", now.complete_as_of.map(time)));

@@ -6,6 +6,8 @@ use super::settings::{Settings, chance, pick};
 use super::truth::Truth;
 use crate::catalog::objects::{Object, Stored};
 use crate::clock;
+use crate::simulation::jobs::Job;
+use crate::simulation::jobs::Shape;
 use crate::testing::network::Request;
 use crate::testing::site::Site;
 use fastrand::Rng;
@@ -15,7 +17,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const MOST_AT_ONCE: usize = 2;
 
 pub struct Writers {
-    settings: Settings,
+    pub jobs: Vec<Job>,
+    shapes: Vec<Shape>,
     running: Vec<Plan>,
     /// This many more jobs may start.
     pub budget: u32,
@@ -34,7 +37,15 @@ enum Progress {
 
 impl Writers {
     pub fn new(settings: Settings, history: History) -> Self {
-        Self { settings, running: Vec::new(), budget: 0, hot: BTreeMap::new(), serial: 0, history }
+        Self {
+            jobs: settings.jobs,
+            shapes: settings.shapes,
+            running: Vec::new(),
+            budget: 0,
+            hot: BTreeMap::new(),
+            serial: 0,
+            history,
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -74,7 +85,7 @@ impl Writers {
             let busy: BTreeSet<_> = self.running.iter().flat_map(|plan| plan.tables.clone()).collect();
             let may_move =
                 |row: &String| truth.rows.get(row).and_then(|life| life.moved).is_none_or(|at| Some(at) < point);
-            let (job, shape) = (pick(rng, &self.settings.jobs), pick(rng, &self.settings.shapes));
+            let (job, shape) = (pick(rng, &self.jobs), pick(rng, &self.shapes));
             let mut planner =
                 Planner { rng, site, tables: site.tables(), busy, near, serial: &mut self.serial, may_move: &may_move };
             if let Some(plan) = planner.plan(job, shape) {

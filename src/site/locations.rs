@@ -123,6 +123,16 @@ impl Locations {
         Ok(Place { tree: Tree { key, detour }, primary, standby })
     }
 
+    /// The place that gave this tree, unless it would give another now.
+    pub fn of_tree(&self, tree: &Tree) -> Option<Place> {
+        let primary = match &tree.detour {
+            Some((site, uri)) if *site == self.primary.name => uri.clone(),
+            _ => tree.key.split_once('/').and_then(|(root, path)| Some(self.primary.root(root)?.join(path)))?,
+        };
+        let shape = if tree.key.ends_with('/') { Shape::Directory } else { Shape::File };
+        self.place(&primary.to_string(), shape).ok().filter(|place| place.tree == *tree)
+    }
+
     /// Gives `None` if the key's root is no longer declared.
     pub fn at_standby(&self, key: &str) -> Option<Uri> {
         if let Some((uri, below)) = enclosing(&self.returns, key) {

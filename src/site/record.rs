@@ -100,9 +100,45 @@ pub struct Position {
     /// What the last dump of everything found amiss in the metastores' settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The last dump of everything in which nothing waited for approval. Tokens depend on it, so that each serves once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_consented: Option<DumpNumber>,
+    /// What changed under the last scan of everything. The next one copies it first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restless: Vec<Unit>,
+    /// The last load that left files in its staging directory which a later one may use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spares: Option<DumpNumber>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
+}
+
+/// A table, or the directory of one of its partitions.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Unit {
+    pub table: String,
+    /// It is a key, as in the inventory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
+}
+
+/// What the scan of the recovery point leaves to the next, so that this need not read all again.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Baseline {
+    /// The policy's `basis` then.
+    pub basis: String,
+    /// The place in the standby's own log.
+    pub standby_event_id: Option<i64>,
+    /// It counts the scans, and so turns the rotation.
+    pub scans: u64,
 }
 
 impl Position {
+    pub fn may_be_unprotected(&self, name: &str) -> bool {
+        self.unprotected.as_ref().is_some_and(|all| all.may_include(name))
+    }
+
     /// They stay until a load of everything has finished.
     pub fn note_unprotected(&mut self, objects: &[Finding]) {
         self.unprotected = joined(self.unprotected.take(), findings(objects.to_vec()));

@@ -33,7 +33,8 @@ impl Interim {
     pub fn read(&self, progress: &Progress) -> Option<Report> {
         let ((report, copied), lag) = (self.locked().clone(), progress.lag());
         let (event_id, event_lag_seconds) = lag.map(|lag| (lag.event_id, lag.since.elapsed().as_secs())).unzip();
-        let following = Some(Following { event_id, event_lag_seconds, ..copied });
+        let scan_interval_seconds = progress.scan_interval().map(|interval| interval.as_secs());
+        let following = Some(Following { event_id, event_lag_seconds, scan_interval_seconds, ..copied });
         report.map(|report| Report { state: ReplicationState { following, ..report.state }, ..report })
     }
 

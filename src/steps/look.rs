@@ -9,6 +9,7 @@ use crate::fault::Result;
 use crate::replication::cycle::damage;
 use crate::replication::pair::{Pair, Pairing, homes};
 use crate::replication::policy::Policy;
+use crate::replication::scan::ScanRequest;
 use crate::replication::scan::{Purpose, Scan, scan};
 use crate::replication::{preflight, status};
 use crate::site::Home;
@@ -25,10 +26,10 @@ async fn compare(
 ) -> Result<(Scan, ReplicationState, Vec<Finding>)> {
     let (pair, approval) = Pair::connect(policy, homes, Pairing::Look, progress).await?;
     let position = pair.record.as_ref().map(|record| record.position.clone()).unwrap_or_default();
-    let scan = scan(&pair, &position, purpose).await?;
+    let scan = scan(&pair, &position, purpose, ScanRequest::thorough()).await?;
     // Until a dump is loaded, its files look like someone else's.
     let for_load =
-        || scan.approval(policy, position.inventory, pair.standby.name()).filter(|_| position.pending.is_none());
+        || scan.question(&pair, &position).map(|question| question.approval).filter(|_| position.pending.is_none());
     let state = ReplicationState {
         primary: Some(pair.primary.name().to_owned()),
         standby: Some(pair.standby.name().to_owned()),

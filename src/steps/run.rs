@@ -68,7 +68,8 @@ pub async fn run(
         if approval.is_some() {
             return Ok(Report::of_state(ReplicationState { approval, ..state }, ""));
         }
-        Ok(match cycles(&Cycle { pair: &pair, kind, approve, holder, request: None, focus: None }).await {
+        let cycle = Cycle { pair: &pair, kind, approve, holder, request: None, focus: None, glance: None };
+        Ok(match cycles(&cycle, step.is_followed_by_load).await {
             Ok(mut report) => {
                 for warning in interruptible(stop, async {
                     Ok(status::add_view_locks(&mut report.state, &[&pair.primary.home, &pair.standby.home]).await)
@@ -124,16 +125,19 @@ async fn copy(
     }
 }
 
-async fn cycles(cycle: &Cycle<'_>) -> Result<Report> {
-    let mut repeats = 0;
+async fn cycles(cycle: &Cycle<'_>, is_followed_by_load: bool) -> Result<Report> {
+    let (mut repeats, mut position) = (0, cycle.pair.settled()?.position.clone());
     loop {
-        let (ending, record) = cycle.run().await?;
+        let (ending, record) = match cycle.kind == CycleKind::Sync || is_followed_by_load {
+            true => cycle.prepared(&position).await?.run().await?,
+            false => cycle.run().await?,
+        };
         let state = status::state(&record);
         let (primary, standby) = record.sides();
         let may_repeat = cycle.kind == CycleKind::Sync && repeats < MOST_REPEATS;
         return Ok(match ending {
             Ending::Loaded { left_over, unsettled, .. } if may_repeat && (left_over || unsettled) => {
-                repeats += 1;
+                (repeats, position) = (repeats + 1, record.position);
                 continue;
             }
             Ending::Loaded { left_over, unsettled, .. } => {
@@ -147,6 +151,7 @@ async fn cycles(cycle: &Cycle<'_>) -> Result<Report> {
                 }
             }
             Ending::AwaitingApproval => Report::of_state(state, ""),
+            Ending::Dumped { .. } if state.approval.is_some() && !is_followed_by_load => Report::of_state(state, ""),
             Ending::NothingToLoad => Report::of_state(state, "no dump is waiting to be loaded"),
             Ending::Dumped { left_over } => {
                 let number = record.position.pending.unwrap_or_default().0;

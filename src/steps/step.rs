@@ -22,11 +22,22 @@ pub struct Step {
     /// Holders whose container was seen to terminate: their lock is taken over at once, in any state.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dead_holders: Vec<String>,
+    /// This dump is the first half of a cycle, so it may load a few busy partitions by itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_followed_by_load: bool,
 }
 
 impl Step {
     pub fn new(action: Action, policy: ReplicationPolicySpec) -> Self {
-        Self { version: STEP_VERSION, action, policy, approve: None, holder: None, dead_holders: Vec::new() }
+        Self {
+            version: STEP_VERSION,
+            action,
+            policy,
+            approve: None,
+            holder: None,
+            dead_holders: Vec::new(),
+            is_followed_by_load: false,
+        }
     }
 }
 

@@ -1,23 +1,36 @@
 //! Copies and compares files between stores, within a memory budget and a rate.
 
+use super::format::Format;
+use super::store::Resumed;
 use super::store::{Existing, FileMeta, Properties, Store, Upload};
 use super::stores::Storage;
 use super::uri::{Family, Uri};
+use super::window::{FIRST_BYTES, Window};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::tasks::each;
 use bytes::Bytes;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use std::time::Duration;
+use tokio::sync::OnceCell;
+use tokio::time::Instant;
 
 pub const PART_BYTES: u64 = 8 << 20;
-const MOST_PARTS: u64 = 10_000;
-const PARTS_IN_FLIGHT: usize = 4;
-/// File contents in memory. Only a file of over 480 GiB has parts that are larger.
-const BUDGET_KIB: u32 = 48 << 10;
+/// Where connections are slow, more of them have to fit the memory. S3 takes no smaller part.
+const SMALL_PART_BYTES: u64 = 5 << 20;
+pub(super) const MOST_PARTS: u64 = 10_000;
+const PARTS_IN_FLIGHT: usize = 48;
+/// Over slow connections a part is read in this many pieces at once.
+const PIECES: u64 = 3;
+/// A connection is slow if reading this many bytes takes this long.
+const PROBE: (u64, Duration) = (1 << 20, Duration::from_millis(200));
+/// A smaller file is not worth a probe, nor a note from which to resume it.
+pub const LARGE_BYTES: u64 = 32 << 20;
 
 /// One version of a file at a site.
 #[derive(Clone, Copy)]
@@ -48,8 +61,40 @@ struct Version<'a> {
     meta: &'a FileMeta,
 }
 
+/// Lets a later process take up a large file where this one stopped.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UploadNote {
+    id: String,
+    part_bytes: u64,
+}
+
+impl Format for UploadNote {
+    const NAME: &'static str = "upload note";
+    const VERSION: u32 = 1;
+}
+
+/// What a copy is given beyond its source and its target.
+#[derive(Default)]
+pub struct CopyOptions {
+    /// The source stands in for another file, which has these.
+    pub properties: Option<Properties>,
+    /// Where the target's site keeps the note. It has to be a place for this version of the source alone.
+    pub note_at: Option<Uri>,
+    /// What an earlier attempt left there.
+    pub earlier_note: Option<UploadNote>,
+}
+
+/// How a large file is cut, and the sizes of the parts that the target has already.
+struct Layout {
+    part_bytes: u64,
+    pieces: u64,
+    sent: BTreeMap<usize, u64>,
+}
+
 pub struct Copier {
-    memory: Semaphore,
+    window: Window,
+    has_slow_connections: OnceCell<bool>,
     throttle: Option<Throttle>,
 }
 
@@ -66,13 +111,18 @@ pub fn parts(size: u64, preferred: u64) -> impl Iterator<Item = Range<u64>> {
     (0..size.div_ceil(length).max(1)).map(move |index| index * length..size.min((index + 1) * length))
 }
 
-impl Copier {
-    pub fn new(bytes_per_second: Option<NonZeroU64>) -> Self {
-        Self { memory: Semaphore::new(BUDGET_KIB as usize), throttle: bytes_per_second.map(Throttle::new) }
+/// This is for copies within a site.
+impl Default for Copier {
+    fn default() -> Self {
+        Self::new(None, FIRST_BYTES)
     }
+}
 
-    async fn reserve(&self, bytes: u64) -> Option<SemaphorePermit<'_>> {
-        self.memory.acquire_many(bytes.div_ceil(1024).min(BUDGET_KIB.into()) as u32).await.ok()
+impl Copier {
+    /// `memory` bounds the file contents that it holds, unless one part is larger.
+    pub fn new(bytes_per_second: Option<NonZeroU64>, memory: u64) -> Self {
+        let throttle = bytes_per_second.map(Throttle::new);
+        Self { window: Window::new(memory), has_slow_connections: OnceCell::new(), throttle }
     }
 
     async fn admit(&self, bytes: u64) {
@@ -94,14 +144,13 @@ impl Copier {
         existing: Existing,
         advanced: &(dyn Fn(u64) + Sync),
     ) -> Result<FileMeta> {
-        self.copy_as(source, None, target, existing, advanced).await
+        self.copy_as(source, CopyOptions::default(), target, existing, advanced).await
     }
 
-    /// For a source that stands in for another file, whose properties are `given`.
     pub async fn copy_as(
         &self,
         source: Source<'_>,
-        given: Option<Properties>,
+        options: CopyOptions,
         (storage, target): (&Storage, &Uri),
         existing: Existing,
         advanced: &(dyn Fn(u64) + Sync),
@@ -117,7 +166,8 @@ impl Copier {
                 return Ok(meta);
             }
         }
-        self.transfer(source, given, (store, target), existing, advanced).await
+        let note_at = options.note_at.clone().map(|uri| (storage, uri));
+        self.transfer(source, (options, note_at), (store, target), existing, advanced).await
     }
 
     /// Copies for a store that cannot copy by itself.
@@ -128,67 +178,111 @@ impl Copier {
         meta: &FileMeta,
         to: &Uri,
     ) -> Result<FileMeta> {
-        self.transfer(&Version { store: store.clone(), uri: from, meta }, None, (store, to), Existing::Replace, &|_| ())
-            .await
+        self.transfer(
+            &Version { store: store.clone(), uri: from, meta },
+            Default::default(),
+            (store, to),
+            Existing::Replace,
+            &|_| (),
+        )
+        .await
     }
 
     async fn transfer(
         &self,
         source: &Version<'_>,
-        given: Option<Properties>,
+        (options, note_at): (CopyOptions, Option<(&Storage, Uri)>),
         (store, target): (Arc<dyn Store>, &Uri),
         existing: Existing,
         advanced: &(dyn Fn(u64) + Sync),
     ) -> Result<FileMeta> {
-        // The first part brings the properties, which an upload needs at its start.
-        let (size, range) = (source.meta.size, parts(source.meta.size, PART_BYTES).next().unwrap_or_default());
-        let memory = self.reserve(range.end).await;
-        self.admit(range.end).await;
-        let (bytes, own) = source.store.read_with_properties(source.uri, source.meta, range).await?;
-        let properties = &given.unwrap_or(own).carried(source.uri, target)?;
+        let size = source.meta.size;
         if size <= PART_BYTES {
-            return store.put_as(target, bytes, properties, existing).await.inspect(|_| advanced(size));
+            let room = self.window.reserve(size).await;
+            self.admit(size).await;
+            let copy = async {
+                let (bytes, own) = source.store.read_with_properties(source.uri, source.meta, 0..size).await?;
+                store
+                    .put_as(target, bytes, &options.properties.unwrap_or(own).carried(source.uri, target)?, existing)
+                    .await
+            };
+            return room.timed(copy).await.inspect(|_| advanced(size));
         }
-        let (upload, told) = (store.clone().upload(target, properties).await?, AtomicU64::new(0));
+        let (own, mut layout) =
+            futures::try_join!(source.store.properties(source.uri, source.meta), self.layout(source))?;
+        let properties = &options.properties.unwrap_or(own).carried(source.uri, target)?;
+        let (upload, is_noted) = match resume(&store, target, properties, options.earlier_note).await? {
+            Some((part_bytes, (upload, sent))) => {
+                layout = Layout { part_bytes, sent, ..layout };
+                (upload, true)
+            }
+            None => start(&store, target, properties, note_at.filter(|_| size >= LARGE_BYTES), &layout).await?,
+        };
+        let told = AtomicU64::new(0);
         let count = |bytes| {
             told.fetch_add(bytes, Relaxed);
             advanced(bytes);
         };
-        match self.send(source, Some((bytes, memory)), &*upload, existing, &count).await {
-            // A NameNode's failover can cut a stream off.
-            Err(fault) if fault.kind == Kind::Unavailable && upload.is_sequential() => {
-                let meta = self.send(source, None, &*store.upload(target, properties).await?, existing, &|_| ()).await;
-                meta.inspect(|_| advanced(size - told.load(Relaxed)))
-            }
-            result => result,
+        match self.send(source, &layout, &*upload, &count).await {
+            // Its parts wait for the next attempt.
+            Err(fault) if fault.kind == Kind::Unavailable && is_noted => Err(fault),
+            sent => match upload.conclude(sent, size, existing).await {
+                // A NameNode's failover can cut a stream off.
+                Err(fault) if fault.kind == Kind::Unavailable && upload.is_sequential() => {
+                    let upload = store.upload(target, properties).await?;
+                    let meta =
+                        upload.conclude(self.send(source, &layout, &*upload, &|_| ()).await, size, existing).await;
+                    meta.inspect(|_| advanced(size - told.load(Relaxed)))
+                }
+                result => result,
+            },
         }
     }
 
-    /// `first` is the first part, if that has been read.
+    /// The first large file shows how fast one connection is.
+    async fn layout(&self, source: &Version<'_>) -> Result<Layout> {
+        let probe = async || {
+            self.admit(PROBE.0).await;
+            let began = Instant::now();
+            source.store.read(source.uri, source.meta, 0..PROBE.0).await.map(|_| began.elapsed() > PROBE.1)
+        };
+        let is_slow = source.meta.size >= LARGE_BYTES && *self.has_slow_connections.get_or_try_init(probe).await?;
+        let (part_bytes, pieces) = if is_slow { (SMALL_PART_BYTES, PIECES) } else { (PART_BYTES, 1) };
+        Ok(Layout { part_bytes, pieces, sent: BTreeMap::new() })
+    }
+
     async fn send(
         &self,
         source: &Version<'_>,
-        mut first: Option<(Bytes, Option<SemaphorePermit<'_>>)>,
+        layout: &Layout,
         upload: &(dyn Upload + 'static),
-        existing: Existing,
         advanced: &(dyn Fn(u64) + Sync),
-    ) -> Result<FileMeta> {
-        let (size, width) = (source.meta.size, if upload.is_sequential() { 1 } else { PARTS_IN_FLIGHT });
-        let written = each(width, parts(size, PART_BYTES).enumerate().collect::<Vec<_>>(), |(index, range)| {
-            let ready = first.take();
-            async move {
-                let (offset, length) = (range.start, range.end - range.start);
-                let (bytes, _memory) = match ready {
-                    Some(ready) => ready,
-                    None => {
-                        let memory = self.reserve(length).await;
-                        (self.fetch(source, range).await?, memory)
-                    }
+    ) -> Result<()> {
+        let width = if upload.is_sequential() { 1 } else { PARTS_IN_FLIGHT };
+        let all: Vec<_> = parts(source.meta.size, layout.part_bytes).enumerate().collect();
+        let written = each(width, all, |(index, range)| async move {
+            let (offset, length) = (range.start, range.end - range.start);
+            if layout.sent.get(&index) != Some(&length) {
+                let room = self.window.reserve(length).await;
+                let bytes = match layout.pieces {
+                    1 => self.fetch(source, range).await?,
+                    // These reads cross the link, so they tell of it as well as a write does.
+                    pieces => room.timed(self.fetch_in_pieces(source, range, pieces)).await?,
                 };
-                upload.part(index, offset, bytes).await.inspect(|()| advanced(length))
+                room.timed(upload.part(index, offset, bytes)).await?;
             }
+            advanced(length);
+            Ok(())
         });
-        upload.conclude(written.await.map(drop), size, existing).await
+        written.await.map(drop)
+    }
+
+    async fn fetch_in_pieces(&self, source: &Version<'_>, range: Range<u64>, count: u64) -> Result<Bytes> {
+        let length = range.end - range.start;
+        let pieces: Vec<_> = parts(length, length.div_ceil(count)).collect();
+        let read =
+            each(pieces.len(), pieces, |piece| self.fetch(source, range.start + piece.start..range.start + piece.end));
+        Ok(read.await?.concat().into())
     }
 
     /// Compares byte for byte. The rate applies to `primary`.
@@ -198,7 +292,7 @@ impl Copier {
         }
         let (primary, store) = (&primary.version()?, standby.storage.at(standby.uri)?);
         for range in parts(primary.meta.size, PART_BYTES) {
-            let _memory = self.reserve(2 * (range.end - range.start)).await;
+            let _room = self.window.reserve(2 * (range.end - range.start)).await;
             let (first, second) =
                 futures::try_join!(self.fetch(primary, range.clone()), store.read(standby.uri, standby.meta, range))?;
             if first != second {
@@ -207,6 +301,33 @@ impl Copier {
         }
         Ok(true)
     }
+}
+
+/// Gives the size of its parts too. An upload that cannot be taken up is freed.
+async fn resume(
+    store: &Arc<dyn Store>,
+    target: &Uri,
+    properties: &Properties,
+    note: Option<UploadNote>,
+) -> Result<Option<(u64, Resumed)>> {
+    let Some(UploadNote { id, part_bytes }) = note else { return Ok(None) };
+    match store.clone().resume_upload(target, properties, &id).await.isolate()? {
+        Ok(Some(resumed)) if [SMALL_PART_BYTES, PART_BYTES].contains(&part_bytes) => Ok(Some((part_bytes, resumed))),
+        _ => store.abandon_uploads(target).await.map(|()| None),
+    }
+}
+
+/// Tells whether it has left a note.
+async fn start(
+    store: &Arc<dyn Store>,
+    target: &Uri,
+    properties: &Properties,
+    note_at: Option<(&Storage, Uri)>,
+    layout: &Layout,
+) -> Result<(Box<dyn Upload>, bool)> {
+    let upload = store.clone().upload(target, properties).await?;
+    let Some((id, (storage, at))) = upload.id().zip(note_at) else { return Ok((upload, false)) };
+    storage.save(&at, &UploadNote { id, part_bytes: layout.part_bytes }).await.map(|()| (upload, true))
 }
 
 impl Throttle {
@@ -253,7 +374,7 @@ mod tests {
         let (from, to, store) = (root.join("a"), root.join("b"), storage.at(&root).unwrap());
         let meta = store.put(&from, vec![1; PART_BYTES as usize + 5].into(), Existing::Refuse).await.unwrap();
         let source = Source { storage: &storage, uri: &from, meta: &meta };
-        let copier = Copier::new(None);
+        let copier = Copier::default();
         let copied = copier.copy(source, (&storage, &to), Existing::Refuse, &|_| ()).await.unwrap();
         assert!(copier.same_content(source, Source { storage: &storage, uri: &to, meta: &copied }).await.unwrap());
 

@@ -22,12 +22,14 @@ mod markers;
 pub mod memory;
 pub mod mirror;
 mod owners;
+mod ranges;
 mod retry;
 mod s3;
 mod store;
 mod stores;
 mod uri;
 mod walk;
+mod window;
 
 pub use azure::{AzureConfig, AzureStore};
 pub use hdfs::{HdfsConfig, HdfsStore};

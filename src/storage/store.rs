@@ -11,6 +11,7 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -125,6 +126,11 @@ pub trait Store: Send + Sync {
     /// Everything below a directory, in byte order. A missing directory is empty; a listing that cannot be finished is an error.
     fn list(self: Arc<Self>, directory: &Uri) -> BoxStream<'static, Result<Entry>>;
 
+    /// The part of `list` that follows the path `after`. It is `None` where a listing cannot start in the middle.
+    fn list_after(self: Arc<Self>, _directory: &Uri, _after: &str) -> Option<BoxStream<'static, Result<Entry>>> {
+        None
+    }
+
     async fn subdirectories(&self, directory: &Uri) -> Result<Vec<String>>;
 
     /// A directory is `Missing` too.
@@ -190,6 +196,11 @@ pub trait Store: Send + Sync {
 
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>>;
 
+    /// Takes up the upload with this `Upload::id`. It gives `None` where the store cannot.
+    async fn resume_upload(self: Arc<Self>, _file: &Uri, _: &Properties, _id: &str) -> Result<Option<Resumed>> {
+        Ok(None)
+    }
+
     /// Frees the parts that a killed process left for this file.
     async fn abandon_uploads(&self, file: &Uri) -> Result<()>;
 
@@ -225,12 +236,20 @@ pub async fn rename_by_copy(store: Arc<dyn Store>, from: &Uri, meta: &FileMeta, 
     store.delete(from).await.map(|()| meta)
 }
 
+/// An upload that an earlier process began, and the size of each part that the store has of it, by index.
+pub type Resumed = (Box<dyn Upload>, BTreeMap<usize, u64>);
+
 /// A large file on its way in.
 #[async_trait]
 pub trait Upload: Send + Sync {
     /// Whether its parts must come one after another. Such a stream cannot repeat a part that failed.
     fn is_sequential(&self) -> bool {
         false
+    }
+
+    /// It has one if another process can take it up.
+    fn id(&self) -> Option<String> {
+        None
     }
 
     async fn part(&self, index: usize, offset: u64, bytes: Bytes) -> Result<()>;

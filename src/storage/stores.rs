@@ -54,9 +54,17 @@ impl Storage {
     /// A key that only marks a directory is no file.
     pub fn list(&self, directory: &Uri) -> BoxStream<'static, Result<Entry>> {
         match self.at(directory) {
-            Ok(store) => without_markers(format!("site {}: {directory}", self.site), store.list(directory)),
+            Ok(store) => self.without_markers(directory, store.list(directory)),
             Err(fault) => futures::stream::iter([Err(fault)]).boxed(),
         }
+    }
+
+    pub(super) fn without_markers(
+        &self,
+        directory: &Uri,
+        entries: BoxStream<'static, Result<Entry>>,
+    ) -> BoxStream<'static, Result<Entry>> {
+        without_markers(format!("site {}: {directory}", self.site), entries)
     }
 
     pub async fn stat(&self, file: &Uri) -> Result<Option<FileMeta>> {

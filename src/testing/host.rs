@@ -9,6 +9,7 @@ const BOOTED: Timestamp = Timestamp::constant(1_800_000_000, 0);
 thread_local! {
     static STARTED: Cell<Option<Instant>> = const { Cell::new(None) };
     static IDS: Cell<u64> = const { Cell::new(0) };
+    static IS_MINIATURE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs `work` on this thread. Time passes only while every task waits.
@@ -17,6 +18,7 @@ pub fn simulate<T>(work: impl Future<Output = T>) -> T {
     let result = tokio::task::LocalSet::new().block_on(&runtime, async {
         STARTED.set(Some(Instant::now()));
         IDS.set(0);
+        IS_MINIATURE.set(false);
         Box::pin(work).await
     });
     STARTED.set(None);
@@ -35,4 +37,13 @@ pub fn now() -> Option<Timestamp> {
 pub fn unique_id() -> Option<String> {
     let count = is_simulated().then(|| IDS.replace(IDS.get() + 1))?;
     Some(format!("{count:08x}").repeat(4))
+}
+
+/// Until the simulation ends, a few tables and files count as a large database.
+pub fn miniaturize() {
+    IS_MINIATURE.set(true);
+}
+
+pub fn is_miniature() -> bool {
+    is_simulated() && IS_MINIATURE.get()
 }

@@ -134,6 +134,7 @@ impl Snapshot {
         };
         append("snapshots", Some(json!({"snapshot-id": id, "manifest-list": list_path})));
         append("metadata-log", self.pointer.as_ref().map(|pointer| json!({"metadata-file": pointer})));
+        metadata["current-snapshot-id"] = id.into();
         let pointer = format!("{location}/metadata/{id:05}-00000000-0000-0000-0000-000000000000.metadata.json");
         [(file.path, data), (new.path, manifest), (list_path, list), (pointer, metadata.to_string().into())]
     }

@@ -24,7 +24,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.name }} has stopped, and waits for approval"
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} waits for approval"
           runbook_url: "docs/alerts.md#requeenawaitingapproval"
       - alert: RequeenPolicyNotReady
         expr: |

@@ -27,6 +27,7 @@ impl Hive {
             check_source: |_| Ok(()),
             check_standby: |_| Ok(()),
             has_write_ids: true,
+            has_costly_constraints: !is_4,
             // Hive 3 takes about 12 ms for each.
             most_write_id_steps: (!is_4).then_some(5000),
             keeps_write_ids_of_dropped: is_4,

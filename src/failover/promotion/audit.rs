@@ -47,7 +47,7 @@ pub async fn audit(
     doubts.retain(|doubt| found.iter().all(|finding| finding.name != doubt.name));
     found.extend(doubts);
     if let Some(number) = corrected.filter(|_| !found.is_empty()) {
-        site.storage().save(&Inventory::uri(&site.home, number), &inventory).await?;
+        inventory.save(&site.home, number).await?;
     }
     Ok(found)
 }

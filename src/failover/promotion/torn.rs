@@ -55,7 +55,7 @@ pub async fn put_back(target: Target<'_>, guard: &Guard<Record>, position: &Posi
         files.set(key, row).await?;
     }
     inventory.files = files.finish().await?;
-    standby.storage().save(&Inventory::uri(&standby.home, number), &inventory).await?;
+    inventory.save(&standby.home, number).await?;
     let record = guard.update(|Record { position, .. }| {
         position.inventory = Some(number);
         position.note_unprotected(&told);

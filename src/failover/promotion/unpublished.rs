@@ -99,7 +99,7 @@ pub async fn resolve(target: Target<'_>, guard: &Guard<Record>, position: &Posit
         }
     }
     inventory.files = files.finish().await?;
-    standby.storage().save(&Inventory::uri(&standby.home, number), &inventory).await?;
+    inventory.save(&standby.home, number).await?;
     let stuck: Vec<_> = stuck.into_iter().map(|(name, reason)| Finding { name, reason }).collect();
     let resolved = guard.update(|record| {
         record.position.inventory = Some(number);

@@ -45,8 +45,7 @@ pub async fn hand_over(from: &Home, number: DumpNumber, to: &Home, position: &Po
     });
     let shown = shown_trees(&old.objects);
     let is_shown = |key: &str| enclosing(&shown, key).is_some_and(|(is_shown, _)| *is_shown);
-    let inventory = Inventory { objects: objects.await?, files: swap_all(&old.files, &is_shown).await? };
-    to.storage.save(&Inventory::uri(to, new), &inventory).await?;
+    Inventory::new(objects.await?, swap_all(&old.files, &is_shown).await?).save(to, new).await?;
     Ok(Position { dumps: new, inventory: Some(new), ..Position::default() })
 }
 

@@ -7,9 +7,12 @@ use crate::failover::{FAILOVER_METADATA, FAILOVER_READY, Request};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::cycle::dumping::UnfinishedDump;
+use crate::replication::cycle::dumping::Waiting;
 use crate::replication::cycle::loading;
+use crate::replication::dump::DumpDirectory;
 use crate::replication::load::Sites;
 use crate::replication::pair::Pair;
+use crate::replication::scan::{Fenced, ScanRequest};
 use crate::replication::scan::{Purpose, scan};
 use crate::site::record::{Position, Record};
 use crate::storage::format::Format;
@@ -61,40 +64,54 @@ pub struct Drain<'a> {
     pub guard: &'a Guard<Record>,
     /// What this request has aborted so far, in any attempt.
     pub aborted: BTreeSet<TxnId>,
+    /// No earlier drain or check has found anything amiss.
+    pub is_first: bool,
 }
 
 impl Drain<'_> {
     pub async fn attempt(mut self, position: &Position) -> Result<Attempt> {
         let (pair, guard) = (self.pair, self.guard);
         if let Some(number) = position.pending {
-            return loading::load(Sites::Both(pair), guard, number, position.inventory).await.map(|_| Attempt::Resumed);
+            let dump = DumpDirectory::new(&pair.standby.home, number);
+            return loading::load(Sites::Both(pair), guard, dump, position.inventory).await.map(|_| Attempt::Resumed);
         }
         self.abort(self.request.grace).await?;
-        let cursor = scan(pair, position, Purpose::Plan).await?;
+        let cursor = scan(pair, position, Purpose::Plan, ScanRequest::fenced(Fenced::PrimaryOnly)).await?;
         let second = self.abort(Duration::ZERO).await?;
         sleep(self.request.quiet).await;
-        let dump = UnfinishedDump::new(pair, guard, position, None).await?;
-        let restless = dump.scan.changed_since(&cursor);
-        if !restless.is_empty() {
-            return Ok(Attempt::Restless(restless));
-        }
-        if let Some(approval) = dump.consent(pair, guard, position, self.request.approve.as_deref()).await? {
-            return Ok(Attempt::AwaitingApproval(approval));
-        }
+        let (cursor_point, cursor_digest) = (cursor.event_id(), cursor.digest());
+        // With nothing to load, the check before the commit is the second look. A hold would put that off.
+        let is_caught_up = cursor.is_quiet() && position.unprotected.is_none();
+        let (dump, failover_event_id) = if is_caught_up && self.is_first && !self.request.intent.hold {
+            let event_id = pair.primary.catalog.events().last_event_id().await?;
+            (UnfinishedDump::of_quiet(pair, guard, position, cursor.unconfirmed()).await?, event_id)
+        } else {
+            let mut dump = UnfinishedDump::new(pair, guard, position, ScanRequest::fenced(Fenced::BothSites)).await?;
+            let restless = dump.scan.changed_since(&cursor);
+            if !restless.is_empty() {
+                return Ok(Attempt::Restless(restless));
+            }
+            let answer = (self.request.approve.as_deref(), Waiting::Everything);
+            if let Some(approval) = dump.consent(pair, guard, position, answer).await? {
+                return Ok(Attempt::AwaitingApproval(approval));
+            }
+            let event_id = dump.scan.event_id();
+            (dump, event_id)
+        };
         let metadata = Metadata {
-            failover_event_id: dump.scan.event_id(),
-            cursor_point: cursor.event_id(),
+            failover_event_id,
+            cursor_point,
             aborted_txns: self.aborted,
             open_txns: second.open,
             txns_without_lock: second.without_lock,
             request: self.request.intent.name.clone(),
-            cursor_digest: cursor.digest(),
+            cursor_digest,
             cut_digest: dump.scan.digest(),
         };
         dump.directory.save(FAILOVER_METADATA, &metadata).await?;
         let location = dump.directory.uri.join(FAILOVER_METADATA).to_string();
-        let number = dump.finish(guard, Some(FAILOVER_READY)).await?;
-        let unsettled = loading::load(Sites::Both(pair), guard, number, position.inventory).await?.unsettled;
+        let dump = dump.finish(guard, Some(FAILOVER_READY)).await?;
+        let unsettled = loading::load(Sites::Both(pair), guard, dump, position.inventory).await?.unsettled;
         Ok(Attempt::Loaded { metadata, location, unsettled })
     }
 

@@ -14,9 +14,11 @@ use crate::fault::{Kind, Outcomes, Result};
 use crate::lock::Guard;
 use crate::replication::cycle::{Cycle, CycleKind, Ending};
 use crate::replication::cycle::{damage, loading};
+use crate::replication::dump::DumpDirectory;
 use crate::replication::load::Sites;
 use crate::replication::pair::Target;
 use crate::replication::pair::source_mark;
+use crate::replication::scan::{Fenced, ScanRequest};
 use crate::replication::scan::{Purpose, scan};
 use crate::site::claim::{End, Stage};
 use crate::site::record::{Position, Record};
@@ -76,6 +78,7 @@ impl Run<'_> {
             holder: self.holder,
             request,
             focus: None,
+            glance: None,
         };
         let (ending, Record { position, .. }) = self.patiently(async || cycle.run().await).await?;
         match (ending, position.unprotected.as_ref().and_then(Findings::lasting)) {
@@ -99,16 +102,16 @@ impl Run<'_> {
     }
 
     pub(super) async fn drain(&mut self, record: &Record) -> Result<Option<Pause>> {
-        let (pair, request) = (&*self.pair().await?, self.request);
+        let (pair, request, is_first) = (&*self.pair().await?, self.request, self.failed_drains == 0);
         let Some(claim) = &record.claim else { return Ok(None) };
         let attempt = async |guard: &Guard<Record>, position: &Position| {
-            let (position, _) = &damage::rebuild_inventory(&pair.standby.home, guard, position).await?;
+            let (position, _) = &damage::rebuild_inventory(Sites::Both(pair), guard, position).await?;
             // A marker stands only in the dump that ends at the cut, which may be the pending one.
             if position.pending.is_none() {
                 remove_markers(&pair.standby.home, claim.after_dump, position.dumps).await?;
             }
             let aborted = claim.details.aborted_transactions.iter().copied().map(TxnId).collect();
-            Drain { pair, request, guard, aborted }.attempt(position).await
+            Drain { pair, request, guard, aborted, is_first }.attempt(position).await
         };
         let (attempt, record) = self.locked(pair.target(), record, attempt).await?;
         let unprotected = record.position.unprotected.as_ref();
@@ -145,9 +148,10 @@ impl Run<'_> {
         let target = self.target(&standby);
         self.revoke(record).await?;
         let finish = async |guard: &Guard<Record>, position: &Position| {
-            let (position, doubts) = damage::rebuild_inventory(&target.standby.home, guard, position).await?;
+            let (position, doubts) = damage::rebuild_inventory(Sites::StandbyOnly(target), guard, position).await?;
             let Some(number) = position.pending else { return Ok(()) };
-            loading::load(Sites::StandbyOnly(target), guard, number, position.inventory).await?;
+            let dump = DumpDirectory::new(&target.standby.home, number);
+            loading::load(Sites::StandbyOnly(target), guard, dump, position.inventory).await?;
             // The load reports afresh, though it has compared nothing.
             guard.update(|record| record.position.note_unprotected(&doubts)).await.map(drop)
         };
@@ -198,7 +202,7 @@ impl Run<'_> {
             }
             // The last look at the primary comes as late as it can.
             let Some(pair) = pair else { return Ok(None) };
-            let now = scan(pair, position, Purpose::Plan).await?;
+            let now = scan(pair, position, Purpose::Plan, ScanRequest::fenced(Fenced::BothSites)).await?;
             let names =
                 now.unloaded(|name| position.unprotected.as_ref().is_some_and(|accepted| accepted.may_include(name)));
             Ok((Some(&now.digest()) != cut.as_ref() || !names.is_empty()).then_some(names))

@@ -30,6 +30,8 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> 
         true => earlier,
         false => Survey { table_version, needs: needs(surveyor, &root, &segment).await?, ..earlier },
     };
+    let all: Vec<_> = files.iter().map(|(name, meta)| (name, Some(meta))).collect();
+    let survey = Survey { log_listing: version_digest(&log, &all), ..survey };
     let mut reached = Reached::new(&Delta, &survey, HashMap::new());
     if let Some(hint) = hint {
         let (size, digest) = (hint.len() as u64, digest(&hint));

@@ -18,8 +18,7 @@ const LISTS: [(&str, &str, Option<Layer>); 4] = [
 ];
 
 pub fn rewrite(file: &[u8], rewriter: &mut Rewriter) -> Result<Vec<u8>> {
-    let is_gzipped = file.starts_with(&[0x1f, 0x8b]);
-    let plain = if is_gzipped { read_all(GzDecoder::new(file).take(LARGEST_FILE))? } else { file.to_vec() };
+    let plain = unpacked(file)?;
     let mut metadata: Value = serde_json::from_slice(&plain).map_err(damaged)?;
     check_supported(&metadata)?;
     let map = |value: Option<&mut Value>, mapping: &dyn Fn(&str) -> Result<String>| match value {
@@ -45,7 +44,7 @@ pub fn rewrite(file: &[u8], rewriter: &mut Rewriter) -> Result<Vec<u8>> {
     };
     let members = str::from_utf8(&plain).ok().and_then(members).ok_or_else(|| damaged("it is not an object"))?;
     let json = format!("{{{}}}", members.into_iter().map(written).collect::<Vec<_>>().join(",")).into_bytes();
-    if is_gzipped { read_all(GzEncoder::new(&json[..], flate2::Compression::default())) } else { Ok(json) }
+    if is_gzipped(file) { read_all(GzEncoder::new(&json[..], flate2::Compression::default())) } else { Ok(json) }
 }
 
 /// An object's members as they are written. Parsing could change the last digit of a column's default value.
@@ -84,4 +83,23 @@ fn check_supported(metadata: &Value) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Gives the manifest lists of the current snapshot, and of each branch and tag. `None` if it does not tell them all.
+pub fn current_lists(file: &[u8]) -> Option<Vec<String>> {
+    let metadata: Value = serde_json::from_slice(&unpacked(file).ok()?).ok()?;
+    let named = metadata["refs"].as_object().into_iter().flat_map(|refs| refs.values()).map(|it| &it["snapshot-id"]);
+    let list = |id: &Value| {
+        let snapshot = metadata["snapshots"].as_array()?.iter().find(|it| it["snapshot-id"] == *id && id.is_i64())?;
+        snapshot["manifest-list"].as_str().map(str::to_owned)
+    };
+    named.chain([&metadata["current-snapshot-id"]]).map(list).collect()
+}
+
+fn is_gzipped(file: &[u8]) -> bool {
+    file.starts_with(&[0x1f, 0x8b])
+}
+
+fn unpacked(file: &[u8]) -> Result<Vec<u8>> {
+    if is_gzipped(file) { read_all(GzDecoder::new(file).take(LARGEST_FILE)) } else { Ok(file.to_vec()) }
 }

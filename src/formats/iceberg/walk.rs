@@ -1,5 +1,6 @@
 //! Follows a table's pointer down to its data files, past whatever an earlier survey has seen.
 
+use super::metadata::current_lists;
 use super::{Iceberg, Layer, METADATA_LOCATION, Named, Rewriter};
 use crate::catalog::objects::{Object, Table};
 use crate::digest::digest;
@@ -37,10 +38,12 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, places: &[Place], ea
     };
     let root = walk.locate(Named { path: pointer.to_owned(), layer: Some(Layer::Metadata) })?;
     walk.survey.needs.push(root.id);
-    let Err(fault) = walk.rewrite_all(vec![root]).await else {
-        return Ok(Surveyed { reached: Reached::new(&Iceberg, &walk.survey, walk.contents), survey: walk.survey });
+    walk.rewrite_all(vec![root]).await?;
+    let (reached, missing) = (Reached::new(&Iceberg, &walk.survey, walk.contents), walk.missing.take());
+    // The listing finds the others missing too, and the scan then asks whether they have expired.
+    let Some((_, file)) = missing.into_iter().find(|(id, _)| !reached.can_do_without(*id)) else {
+        return Ok(Surveyed { reached, survey: walk.survey });
     };
-    let Some(file) = walk.missing.take() else { return Err(fault) };
     let primary = surveyor.primary;
     match primary.catalog.table(primary.database(), table.name()).await? {
         Some(now) if now.parameter(METADATA_LOCATION) != Some(pointer) => {
@@ -58,7 +61,7 @@ struct Walk<'a> {
     earlier: BTreeMap<FileId, Node>,
     survey: Survey,
     contents: HashMap<FileId, Content>,
-    missing: RefCell<Option<Uri>>,
+    missing: RefCell<BTreeMap<FileId, Uri>>,
 }
 
 /// A file that has to be rewritten, or one that is only named.
@@ -125,6 +128,9 @@ impl Walk<'_> {
             {
                 let mut mapped =
                     MappedFile { file: file.clone(), original, bytes, needs: Vec::new(), below: Vec::new() };
+                if file.layer == Some(Layer::Metadata) {
+                    self.survey.current = self.current_lists(mapped.original.clone()).await?;
+                }
                 for named in named {
                     let file = self.locate(named)?;
                     match file.layer {
@@ -144,7 +150,12 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// `None` for earlier metadata that is gone or unreadable, which no reader needs.
+    async fn current_lists(&self, metadata: Bytes) -> Result<Option<Vec<FileId>>> {
+        let id = |path: &String| Ok(FileId::of(&self.surveyor.locations.place(path, Shape::File)?.tree.key));
+        parse(move || Ok(current_lists(&metadata))).await?.map(|paths| paths.iter().map(id).collect()).transpose()
+    }
+
+    /// `None` for a file that is gone, and for earlier metadata that is unreadable, which no reader needs.
     async fn read<'f>(&self, file: &'f File) -> Result<Option<(&'f File, Bytes, (Bytes, Vec<Named>))>> {
         let read = async {
             let original = self.surveyor.read(&file.place.primary).await?;
@@ -153,8 +164,8 @@ impl Walk<'_> {
         match read.await.isolate()? {
             Err(fault) if fault.kind != Kind::Changed && file.layer == Some(Layer::EarlierMetadata) => Ok(None),
             Err(fault) if fault.kind == Kind::Missing => {
-                self.missing.replace(Some(file.place.primary.clone()));
-                Err(fault)
+                self.missing.borrow_mut().insert(file.id, file.place.primary.clone());
+                Ok(None)
             }
             read => read.map(Some),
         }

@@ -23,6 +23,9 @@ pub const WORKER_SELECTOR: &str = "app.kubernetes.io/name=requeen,app.kubernetes
 /// The longest label value, and so the longest name of a Job.
 pub(super) const LABEL_BYTES: usize = 63;
 
+/// What a worker needs beside the files' contents.
+const OWN_MIB: u64 = 64;
+
 /// What all workers of this operator have in common.
 pub struct Workers {
     pub image: String,
@@ -87,6 +90,9 @@ fn stem(name: &str, bytes: usize) -> &str {
 impl Workers {
     pub fn job(&self, owner: &Owner, name: &str, mut step: Step) -> Job {
         let mut pod = step.policy.pod.take().unwrap_or_default();
+        if let Ok(bytes) = step.policy.files_memory() {
+            pod.resources.get_or_insert_with(|| requesting(bytes.div_ceil(1 << 20) + OWN_MIB));
+        }
         mount_files(&mut pod, &environment::secret_variables(&step));
         let container = self.container(environment(self, owner, &step), &pod);
         job(owner, name, pod, container)
@@ -155,7 +161,12 @@ pub(super) fn job(owner: &Owner, name: &str, pod: WorkerPod, container: Containe
 }
 
 pub(super) fn modest() -> ResourceRequirements {
-    let requests = [("cpu", "100m"), ("memory", "128Mi")].map(|(name, size)| (name.into(), Quantity(size.into())));
+    requesting(128)
+}
+
+fn requesting(mib: u64) -> ResourceRequirements {
+    let requests =
+        [("cpu", "100m".into()), ("memory", format!("{mib}Mi"))].map(|(name, size)| (name.into(), Quantity(size)));
     ResourceRequirements { requests: Some(requests.into()), ..Default::default() }
 }
 

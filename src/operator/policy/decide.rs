@@ -200,7 +200,9 @@ impl Pass<'_> {
         if !spared && self.cycle.request.generation == self.policy.request.generation {
             match ending.verdict.clone() {
                 Some(verdict) => self.verdict = verdict,
-                None if self.verdict.standing == Standing::Stalled => self.verdict = progressing(),
+                None if self.verdict.standing == Standing::Stalled && self.status.state.approval.is_none() => {
+                    self.verdict = progressing()
+                }
                 None => {}
             }
         }

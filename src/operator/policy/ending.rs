@@ -54,6 +54,10 @@ impl Ending {
             (Outcome::Failed, _) => with(Standing::NotReady, back_off(cycle, LONGEST_DELAY)),
             // The remedy may lie at a site, where no change wakes the operator.
             (Outcome::BadInput, _) => with(Standing::Stalled, Next::Retry(LONGEST_DELAY)),
+            // The tables that do not wait may need another cycle.
+            (Outcome::AwaitingApproval, _) if report.asks_for_another_cycle() && cycle.repeats < MAX_REPEATS => {
+                with(Standing::Stalled, Next::Repeat)
+            }
             (Outcome::AwaitingApproval, _) => with(Standing::Stalled, Next::Rest),
             (Outcome::LockHeld, _) => Self {
                 spares_ready: cycle.retries < LOCK_PATIENCE,

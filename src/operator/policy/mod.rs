@@ -126,8 +126,8 @@ async fn ensure_worker(
             let mut dead_holders = jobs.dead_holders(&workers.cluster, &status.state.locks, spec).await?;
             dead_holders
                 .extend(status.cycle.iter().flat_map(|cycle| &cycle.copy_job).map(|job| workers.group(owner, job)));
-            let step =
-                Step { approve: policy.request.approve.clone(), dead_holders, ..Step::new(action, spec.clone()) };
+            let (approve, is_followed_by_load) = (policy.request.approve.clone(), running.action == Task::Dump);
+            let step = Step { approve, dead_holders, is_followed_by_load, ..Step::new(action, spec.clone()) };
             let job = match running.action {
                 Task::Copy => workers.shared_job(owner, &running.job, step, count),
                 _ => workers.job(owner, &running.job, step),

@@ -6,21 +6,28 @@ use crate::lock::Guard;
 use crate::replication::dump::journal::{FileReceipt, JOURNAL, Journal, PartitionReceipt};
 use crate::replication::dump::numbers::reserve_number;
 use crate::replication::dump::{Batch, DumpDirectory, FileChange, METADATA, Manifest, ObjectChange, PartitionChange};
-use crate::replication::inventory::{Class, Inventory, Salvage, doubt};
+use crate::replication::inventory::{Class, Salvage, doubt};
+use crate::replication::load::Sites;
 use crate::site::record::{Position, Record};
 use crate::site::{DumpNumber, Home};
 
 /// Writes the inventory again without its damaged parts. Gives the position then, and the objects in doubt.
 pub async fn rebuild_inventory(
-    standby: &Home,
+    sites: Sites<'_>,
     guard: &Guard<Record>,
     position: &Position,
 ) -> Result<(Position, Vec<Finding>)> {
+    let standby = &sites.target().standby.home;
     let Salvage { inventory, doubts } = Salvage::of(standby, position.inventory).await?;
-    let Some(first) = doubts.first() else { return Ok((position.clone(), doubts)) };
+    let Some(first) = doubts.first() else {
+        if let Some((pair, number)) = sites.pair().zip(position.inventory) {
+            pair.inventories.remember(number, inventory);
+        }
+        return Ok((position.clone(), doubts));
+    };
     tracing::warn!("rebuilding the inventory, for {}: {}", first.name, first.reason);
     let number = reserve_number(standby, guard, position).await?;
-    standby.storage.save(&Inventory::uri(standby, number), &inventory).await?;
+    inventory.save(standby, number).await?;
     let record = guard.update(|Record { position, .. }| {
         position.inventory = Some(number);
         position.note_unprotected(&doubts);

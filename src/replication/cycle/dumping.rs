@@ -9,8 +9,7 @@ use crate::replication::dump::numbers::reserve_number;
 use crate::replication::dump::{DumpDirectory, FINISHED_DUMP, METADATA};
 use crate::replication::pair::Pair;
 use crate::replication::preflight::server_settings;
-use crate::replication::scan::focus::Focus;
-use crate::replication::scan::{Purpose, Scan, scan_within};
+use crate::replication::scan::{Purpose, Scan, ScanRequest, scan};
 use crate::site::DumpNumber;
 use crate::site::record::{Position, Record};
 use futures::future::OptionFuture;
@@ -22,44 +21,62 @@ pub struct UnfinishedDump {
     pub directory: DumpDirectory,
     pub scan: Scan,
     warnings: Vec<String>,
+    /// Some tables wait for this, and the rest go on.
+    waiting: Option<Approval>,
+}
+
+/// What waits while a person is asked about some tables.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Waiting {
+    ThoseTables,
+    Everything,
 }
 
 impl UnfinishedDump {
-    pub async fn new(pair: &Pair, guard: &Guard<Record>, position: &Position, focus: Option<&Focus>) -> Result<Self> {
+    /// This is for a scan that found nothing to do, and so has written no batch.
+    pub async fn of_quiet(pair: &Pair, guard: &Guard<Record>, position: &Position, scan: Scan) -> Result<Self> {
         let number = reserve_number(&pair.standby.home, guard, position).await?;
-        let directory = DumpDirectory::new(&pair.standby.home, number);
-        let is_whole = focus.is_none_or(|focus| focus.completes.is_some());
+        let directory = DumpDirectory::empty(&pair.standby.home, number);
+        Ok(Self { scan, number, directory, warnings: position.warnings.clone(), waiting: None })
+    }
+
+    pub async fn new(pair: &Pair, guard: &Guard<Record>, position: &Position, request: ScanRequest) -> Result<Self> {
+        let number = reserve_number(&pair.standby.home, guard, position).await?;
+        let (directory, is_whole) = (DumpDirectory::empty(&pair.standby.home, number), !request.is_partial());
         let (scan, warnings) = futures::join!(
-            scan_within(pair, position, Purpose::Dump(&directory), focus)
-                .instrument(debug_span!("dump", number = number.0)),
+            scan(pair, position, Purpose::Dump(&directory), request).instrument(debug_span!("dump", number = number.0)),
             OptionFuture::from(is_whole.then(|| server_settings::warnings(pair)))
         );
         let warnings = warnings.unwrap_or_else(|| position.warnings.clone());
         for warning in warnings.iter().filter(|warning| !position.warnings.contains(warning)) {
             tracing::warn!("{warning}");
         }
-        Ok(Self { scan: scan?, number, directory, warnings })
+        Ok(Self { scan: scan?, number, directory, warnings, waiting: None })
     }
 
-    /// Records and gives the approval that it waits for. The approved cycle compares the sites again.
+    /// Records and gives the approval that the whole dump waits for. The approved cycle compares the sites again.
     pub async fn consent(
-        &self,
+        &mut self,
         pair: &Pair,
         guard: &Guard<Record>,
         position: &Position,
-        token: Option<&str>,
+        (token, waiting): (Option<&str>, Waiting),
     ) -> Result<Option<Approval>> {
-        let approval = self.scan.approval(&pair.policy, position.inventory, pair.standby.name());
-        let approval = approval.filter(|approval| Some(approval.token.as_str()) != token);
-        if let Some(Approval { reason, .. }) = &approval {
-            tracing::debug!("the dump waits for approval: {reason}");
-            guard.update(|record| record.position.approval.clone_from(&approval)).await?;
+        let question = self.scan.question(pair, position).filter(|question| !question.is_answered_by(token));
+        let Some(question) = question else { return Ok(None) };
+        tracing::debug!("the dump waits for approval: {}", question.approval.reason);
+        if waiting == Waiting::ThoseTables && self.scan.hold(&question, position) {
+            self.waiting = Some(question.approval);
+            return Ok(None);
         }
-        Ok(approval)
+        let recorded = guard.update(|Record { position, .. }| {
+            (position.approval, position.restless) = (Some(question.approval.clone()), Vec::new());
+        });
+        recorded.await.map(|_| Some(question.approval))
     }
 
     /// `marker` is written just before `_finished_dump`.
-    pub async fn finish(self, guard: &Guard<Record>, marker: Option<&str>) -> Result<DumpNumber> {
+    pub async fn finish(self, guard: &Guard<Record>, marker: Option<&str>) -> Result<DumpDirectory> {
         let (number, manifest) = (self.number, self.scan.manifest());
         self.directory.save(METADATA, &manifest).await?;
         for marker in marker.into_iter().chain([FINISHED_DUMP]) {
@@ -73,9 +90,13 @@ impl UnfinishedDump {
             changes: manifest.changes,
         };
         let finished = guard.update(|Record { position, .. }| {
-            (position.pending, position.last_dump, position.approval) = (Some(number), Some(summary.clone()), None);
+            (position.pending, position.last_dump) = (Some(number), Some(summary.clone()));
+            if !manifest.is_partial {
+                position.approval.clone_from(&self.waiting);
+                position.last_consented = self.waiting.as_ref().map_or(Some(number), |_| position.last_consented);
+            }
             position.warnings.clone_from(&self.warnings);
         });
-        finished.await.map(|_| number)
+        finished.await.map(|_| self.directory)
     }
 }

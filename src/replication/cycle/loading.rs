@@ -14,17 +14,18 @@ use crate::site::findings::{findings, joined};
 use crate::site::record::{Position, Record};
 use tracing::{Instrument, debug_span};
 
-/// Loads the pending dump `number` on top of the inventory `inventory`.
+/// Loads the pending dump on top of the inventory `inventory`.
 pub async fn load(
     sites: Sites<'_>,
     guard: &Guard<Record>,
-    number: DumpNumber,
+    directory: DumpDirectory,
     inventory: Option<DumpNumber>,
 ) -> Result<Remainder> {
-    let (start_time, standby) = (Time(clock::now()), &sites.target().standby.home);
-    let outcome = load::load(sites, guard, number, inventory).instrument(debug_span!("load", dump = number.0));
+    let (start_time, standby, number) = (Time(clock::now()), &sites.target().standby.home, directory.number);
+    let outcome =
+        load::load(sites, guard, directory.clone(), inventory).instrument(debug_span!("load", dump = number.0));
     let loaded = match outcome.await.sound()? {
-        Ok(Outcome::Loaded(loaded)) => loaded,
+        Ok(Outcome::Loaded(loaded)) => *loaded,
         Ok(Outcome::Refused(fault)) => {
             return guard.update(|record| record.position.pending = None).await.and(Err(fault));
         }
@@ -39,7 +40,7 @@ pub async fn load(
             return Ok(Remainder { unsettled: true, skips: Skips::new() });
         }
     };
-    let (directory, inventory) = (DumpDirectory::new(standby, number), loaded.new_inventory.or(inventory));
+    let inventory = loaded.new_inventory.or(inventory);
     if !loaded.unprotected.is_empty() {
         directory.save(UNPROTECTED, &Unprotected { objects: loaded.unprotected.clone() }).await?;
     }
@@ -49,9 +50,14 @@ pub async fn load(
     let unprotected = findings(loaded.unprotected);
     let finished = guard.update(|Record { position, .. }| {
         *position = Position { pending: None, inventory, last_load: Some(summary.clone()), ..position.clone() };
-        if let Some(point) = loaded.recovery_point {
+        if let Some(point) = loaded.recovery_point.clone() {
             (position.complete_as_of, position.last_event_id) = (Some(point.time), point.event_id);
             (position.unprotected, position.refilling) = (None, false);
+            (position.baseline, position.spares) = (point.baseline, None);
+        }
+        position.spares = loaded.has_spares.then_some(number).or(position.spares);
+        if let Some(restless) = &loaded.restless {
+            position.restless.clone_from(restless);
         }
         position.unprotected = joined(position.unprotected.take(), unprotected.clone());
     });

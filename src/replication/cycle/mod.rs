@@ -4,20 +4,25 @@ pub mod damage;
 pub mod dumping;
 pub mod loading;
 pub mod locking;
+pub mod refresh;
 pub mod tidy;
 
 pub use super::load::Share;
 
+use super::dump::DumpDirectory;
 use super::dump::deferrals::Skips;
 use super::load::{self, Sites};
 use super::pair::Pair;
 use super::pair::{source_mark, unfinished};
 use super::scan::focus::Focus;
+use super::scan::{Glance, ScanRequest, Touched};
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::site::record::{Position, Record};
 use dumping::UnfinishedDump;
+use dumping::Waiting;
 use locking::{Holder, interruptible};
+use std::sync::Arc;
 use tracing::{Instrument, debug_span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +32,7 @@ pub enum CycleKind {
     Sync,
 }
 
+#[derive(Clone)]
 pub struct Cycle<'a> {
     pub pair: &'a Pair,
     pub kind: CycleKind,
@@ -36,6 +42,8 @@ pub struct Cycle<'a> {
     pub request: Option<&'a str>,
     /// Without one it compares everything. A cycle with a focus does not tidy up, since a scout may be reading an older inventory.
     pub focus: Option<&'a Focus>,
+    /// One that `refresh` has taken.
+    pub glance: Option<Arc<Glance>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +59,7 @@ pub enum Ending {
         left_over: bool,
         unsettled: bool,
         skips: Skips,
+        touched: Box<Touched>,
     },
 }
 
@@ -65,7 +74,7 @@ impl Cycle<'_> {
             // A cycle with a focus that meets damage fails, and one without follows.
             let position = match self.focus {
                 Some(_) => position.clone(),
-                None => damage::rebuild_inventory(&pair.standby.home, guard, position).await?.0,
+                None => damage::rebuild_inventory(Sites::Both(pair), guard, position).await?.0,
             };
             let ending = self.work(guard, &position).await?;
             self.note_unfinished(guard).await.map(|()| (ending, position.inventory))
@@ -98,30 +107,51 @@ impl Cycle<'_> {
         guard.update(|record| record.position.note_unprotected(&left.objects)).await.map(drop)
     }
 
+    fn scan_request(&self, position: &Position) -> ScanRequest {
+        match (self.request, &self.glance) {
+            // What no log tells has to arrive before a fence.
+            (Some(_), _) => ScanRequest::thorough(),
+            (None, Some(glance)) if glance.follows(position) => ScanRequest::after(glance.clone()),
+            (None, _) => ScanRequest::new(self.focus),
+        }
+    }
+
+    /// A dump that left tables waiting gives way to the approved one, unless its load has begun.
+    async fn pending(&self, guard: &Guard<Record>, position: &Position) -> Result<Option<DumpDirectory>> {
+        let Some(number) = position.pending else { return Ok(None) };
+        let directory = DumpDirectory::new(&self.pair.standby.home, number);
+        let is_approved = self.kind == CycleKind::Dump && self.approve.is_some() && position.approval.is_some();
+        if is_approved && !directory.has_begun().await? {
+            return guard.update(|record| record.position.pending = None).await.map(|_| None);
+        }
+        Ok(Some(directory))
+    }
+
     async fn work(&self, guard: &Guard<Record>, position: &Position) -> Result<Ending> {
-        let (pair, left_over) = (self.pair, position.pending.is_some());
-        let mut skips = Skips::new();
-        let number = match (position.pending, self.kind) {
-            (Some(number), _) => number,
+        let (pair, pending) = (self.pair, self.pending(guard, position).await?);
+        let (left_over, mut skips, mut touched) = (pending.is_some(), Skips::new(), Touched::default());
+        let directory = match (pending, self.kind) {
+            (Some(directory), _) => directory,
             (None, CycleKind::Load) => return Ok(Ending::NothingToLoad),
             (None, _) => {
                 if self.request.is_none() && self.focus.is_none() {
                     source_mark::keep_in_step(pair).await?;
                 }
-                let dump = UnfinishedDump::new(pair, guard, position, self.focus).await?;
-                if dump.consent(pair, guard, position, self.approve).await?.is_some() {
+                let mut dump = UnfinishedDump::new(pair, guard, position, self.scan_request(position)).await?;
+                let waiting = if self.request.is_some() { Waiting::Everything } else { Waiting::ThoseTables };
+                if dump.consent(pair, guard, position, (self.approve, waiting)).await?.is_some() {
                     return Ok(Ending::AwaitingApproval);
                 }
-                skips = dump.scan.skips();
+                (skips, touched) = (dump.scan.skips(), dump.scan.touched());
                 dump.finish(guard, None).await?
             }
         };
         if self.kind == CycleKind::Dump {
             return Ok(Ending::Dumped { left_over });
         }
-        let remainder = loading::load(Sites::Both(pair), guard, number, position.inventory).await?;
+        let remainder = loading::load(Sites::Both(pair), guard, directory, position.inventory).await?;
         skips.extend(remainder.skips);
-        Ok(Ending::Loaded { left_over, unsettled: remainder.unsettled, skips })
+        Ok(Ending::Loaded { left_over, unsettled: remainder.unsettled, skips, touched: touched.into() })
     }
 }
 

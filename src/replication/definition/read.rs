@@ -16,6 +16,8 @@ pub struct Found {
     pub definition: Definition,
     /// See `Table::has_snapshot`.
     pub has_snapshot: bool,
+    /// Its constraints and statistics were not read, since it is still this version.
+    vouched: Option<ObjectVersion>,
 }
 
 impl Found {
@@ -25,11 +27,45 @@ impl Found {
     }
 
     fn plain(subject: Subject) -> Self {
-        Self { identity: Identity::default(), definition: Definition::new(subject), has_snapshot: false }
+        Self { identity: Identity::default(), definition: Definition::new(subject), has_snapshot: false, vouched: None }
     }
 
     pub fn version(&self) -> ObjectVersion {
-        ObjectVersion { identity: self.identity, stamp: self.definition.stamp() }
+        self.vouched.clone().unwrap_or_else(|| ObjectVersion {
+            identity: self.identity,
+            stamp: self.definition.stamp(),
+            outline: self.outline(),
+        })
+    }
+
+    /// A foreign key goes with the table that it refers to, and no event tells of that.
+    fn outline(&self) -> Option<String> {
+        let Definition { subject, constraints, statistics } = &self.definition;
+        let has_details = !(constraints.is_empty() && statistics.is_empty());
+        (has_details && constraints.iter().all(|constraint| constraint.parent().is_none())).then(|| {
+            Definition { subject: subject.clone(), constraints: Vec::new(), statistics: Vec::new() }
+                .stamp()
+                .meta
+                .version
+        })
+    }
+
+    pub fn vouch(&mut self, version: ObjectVersion) {
+        self.vouched = Some(version);
+    }
+
+    /// Adds a table's constraints and statistics.
+    pub async fn complete(&mut self, site: &Site, name: &str) -> Result<()> {
+        let Some(table) = self.definition.table().filter(|table| table.kind() != TableKind::View) else {
+            return Ok(());
+        };
+        let (catalog, database) = (&site.catalog, site.database());
+        let columns = if table.is_partitioned() { Vec::new() } else { analysed_columns(table) };
+        (self.definition.constraints, self.definition.statistics) = futures::try_join!(
+            catalog.constraints().list(database, name),
+            catalog.statistics().of_table(database, name, &columns)
+        )?;
+        Ok(())
     }
 }
 
@@ -45,6 +81,19 @@ pub fn analysed_columns(table: &Table) -> Vec<String> {
 
 /// Each of the named objects that exists, or why it cannot be read.
 pub async fn objects(site: &Site, class: Class, names: &[String]) -> Result<BTreeMap<String, Result<Found>>> {
+    let completed = each(MOST_CONNECTIONS, outlines(site, class, names).await?, |(name, found)| async move {
+        let complete = async {
+            let mut found = found?;
+            found.complete(site, &name).await.map(|()| found)
+        };
+        let found = complete.await.isolate()?;
+        Ok((name, found))
+    });
+    Ok(completed.await?.into_iter().collect())
+}
+
+/// Like `objects`, without the tables' constraints and statistics, which take calls for each table.
+pub async fn outlines(site: &Site, class: Class, names: &[String]) -> Result<BTreeMap<String, Result<Found>>> {
     let (catalog, database) = (&site.catalog, site.database());
     let found = match class {
         Class::Database => {
@@ -53,12 +102,8 @@ pub async fn objects(site: &Site, class: Class, names: &[String]) -> Result<BTre
             names.iter().map(|name| Some((name.clone(), Ok(found.clone()?)))).collect()
         }
         Class::Table => {
-            let tables = catalog.tables(database, names).await?;
-            each(MOST_CONNECTIONS, tables, |(name, table)| async move {
-                let found = async { complete(site, table?).await }.await.isolate()?;
-                Ok(Some((name, found)))
-            })
-            .await?
+            let tables = catalog.tables(database, names).await?.into_iter();
+            tables.map(|(name, table)| Some((name, table.map(Found::bare)))).collect()
         }
         Class::Function => {
             each(MOST_CONNECTIONS, names.to_vec(), |name| async move {
@@ -73,20 +118,6 @@ pub async fn objects(site: &Site, class: Class, names: &[String]) -> Result<BTre
 
 pub async fn object(site: &Site, class: Class, name: &str) -> Result<Option<Found>> {
     objects(site, class, &[name.to_owned()]).await?.remove(name).transpose()
-}
-
-async fn complete(site: &Site, table: Table) -> Result<Found> {
-    let (catalog, database, name) = (&site.catalog, site.database(), table.name());
-    let columns = if table.is_partitioned() { Vec::new() } else { analysed_columns(&table) };
-    let (constraints, statistics) = match table.kind() {
-        TableKind::View => Default::default(),
-        _ => futures::try_join!(
-            catalog.constraints().list(database, name),
-            catalog.statistics().of_table(database, name, &columns)
-        )?,
-    };
-    let found = Found::bare(table);
-    Ok(Found { definition: Definition { constraints, statistics, ..found.definition }, ..found })
 }
 
 /// Those of the named partitions that exist. `columns` are the table's `analysed_columns`.

@@ -72,7 +72,7 @@ impl Journal {
 
 impl Format for Journal {
     const NAME: &'static str = "journal";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const GZIP: bool = true;
 }
 

@@ -1,21 +1,26 @@
 //! The dump: a numbered directory at the standby that lists what a load must do. It is also the load's journal of intent.
 
 pub mod deferrals;
+mod directory;
 pub mod journal;
 pub mod numbers;
+pub mod spares;
+
+pub use directory::DumpDirectory;
 
 use super::definition::Definition;
 use super::inventory::Class;
 use super::inventory::{InventoryEntry, Row, Stamp};
 use crate::api::replication_state::{Changes, Finding};
-use crate::fault::{Outcomes, Result};
-use crate::site::{DumpNumber, Home};
+use crate::fault::Fault;
+use crate::formats::directory::partition_of;
+use crate::site::record::Baseline;
 use crate::storage::format::Format;
 use crate::storage::likeness::Likeness;
 use crate::storage::mirror::Mirrored;
-use crate::storage::{FileMeta, Storage, Uri};
-use bytes::Bytes;
+use crate::storage::{FileMeta, Uri};
 use deferrals::Deferrals;
+use deferrals::Fresh;
 use deferrals::{Deferral, Group};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -61,6 +66,14 @@ pub struct Manifest {
     /// Only what some events named was compared, so it gives no recovery point.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_partial: bool,
+    /// If something changes under it, it gives no recovery point and names nothing, since another scan follows at once.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_patient: bool,
+    /// What was copied between the glance and the scan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fresh: Vec<(Group, Fresh)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
     /// Directories that both gain files and lose or overwrite some, as digests. What they gain is staged.
     pub staged: BTreeSet<u64>,
     /// Changes of these groups may be in the batches, and are to be passed over.
@@ -82,7 +95,7 @@ pub struct Weight {
 
 impl Format for Manifest {
     const NAME: &'static str = "dump";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +138,9 @@ pub struct ObjectChange {
     pub trashes: bool,
     /// Readers of this transactional table are kept out while its files change.
     pub locks: bool,
+    /// Its units can wait one by one. Each is this many `key=value` directories below its own, or a tree elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit_depth: Option<usize>,
     pub changes: Changes,
 }
 
@@ -149,7 +165,27 @@ impl Deferrals {
     }
 }
 
+/// The directory above `key` that lies this many `key=value` directories below `tree`.
+pub fn unit_below<'k>(tree: &str, depth: usize, key: &'k str) -> Option<&'k str> {
+    let names: Vec<_> = partition_of(key.strip_prefix(tree)?).split_inclusive('/').take(depth).collect();
+    (names.len() == depth).then(|| &key[..tree.len() + names.concat().len()])
+}
+
 impl ObjectChange {
+    /// The key of the unit that has this file or directory, if that can wait by itself.
+    pub fn unit_of<'k>(&self, key: &'k str) -> Option<&'k str> {
+        let (depth, trees) = (self.unit_depth?, &self.next.trees);
+        let index = trees.iter().position(|tree| tree.key.ends_with('/') && key.starts_with(&tree.key))?;
+        unit_below(&trees[index].key, if index == 0 { depth } else { 0 }, key)
+    }
+
+    /// It defers the unit that has this key, or else the whole group.
+    pub fn deferral_at(&self, key: &str, fault: Fault) -> Deferral {
+        let mut deferral = Deferral::new(self.group, Some(&self.label()), fault);
+        deferral.unit = self.unit_of(key).map(str::to_owned);
+        deferral
+    }
+
     pub fn label(&self) -> String {
         self.next.class.label(&self.next.name)
     }
@@ -164,16 +200,27 @@ pub enum PartitionChange {
         primary: Stamp,
         exists: bool,
         foreign: bool,
+        /// The key of its directory. It waits if its files do.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        directory: Option<String>,
     },
     Drop {
         name: String,
         foreign: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        directory: Option<String>,
     },
     /// Changes only the inventory.
-    Note {
-        name: String,
-        row: Option<Row>,
-    },
+    Note { name: String, row: Option<Row> },
+}
+
+impl PartitionChange {
+    pub fn directory(&self) -> Option<&str> {
+        match self {
+            Self::Put { directory, .. } | Self::Drop { directory, .. } => directory.as_deref(),
+            Self::Note { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -215,11 +262,14 @@ pub struct FileCopy {
     pub primary: Stamp,
     pub to: Uri,
     pub replaces: Option<Present>,
-    /// A file at the standby with the same content, from before a rename.
+    /// A file at the standby with the same content, from before a rename or from an earlier load.
     pub twin: Option<(Uri, FileMeta)>,
     /// What is copied in place of the primary's bytes. The scan has staged it at the standby.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rewritten: Option<(Uri, FileMeta)>,
+    /// The table's current rows do not need it, so it is passed over if the primary's clean-up has removed it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_expire: bool,
 }
 
 /// Gives a copy that has the right bytes the metadata or the access that it lacks.
@@ -253,53 +303,23 @@ impl Format for Batch<FileChange> {
 
 impl Format for Batch<PartitionChange> {
     const NAME: &'static str = "partition batch";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const GZIP: bool = true;
 }
 
-#[derive(Clone)]
-pub struct DumpDirectory {
-    pub storage: Storage,
-    pub uri: Uri,
-    pub number: DumpNumber,
-}
-
-impl DumpDirectory {
-    pub fn new(standby: &Home, number: DumpNumber) -> Self {
-        Self { storage: standby.storage.clone(), uri: standby.layout.dump(number), number }
-    }
-
-    pub fn files(batch: u32) -> String {
-        format!("files/{batch:08}")
-    }
-
-    pub fn partitions(object: usize, batch: u32) -> String {
-        format!("partitions/{object:08}-{batch:08}")
-    }
-
-    pub async fn save<T: Format>(&self, name: &str, content: &T) -> Result<()> {
-        self.storage.save(&self.uri.join(name), content).await
-    }
-
-    pub async fn open<T: Format>(&self, name: &str) -> Result<T> {
-        self.storage.open(&self.uri.join(name)).await
-    }
-
-    pub async fn find<T: Format>(&self, name: &str) -> Result<Option<T>> {
-        self.storage.find(&self.uri.join(name)).await
-    }
-
-    pub async fn is_marked(&self, marker: &str) -> Result<bool> {
-        Ok(self.storage.stat(&self.uri.join(marker)).await.essential()?.is_some())
-    }
-
-    /// Whether a load may have written a file for it.
-    pub async fn has_begun(&self) -> Result<bool> {
-        Ok(futures::try_join!(self.is_marked(journal::STARTED), self.is_marked(journal::SHARED))? != (false, false))
-    }
-
-    pub async fn mark(&self, marker: &str) -> Result<()> {
-        self.storage.save_bytes(&self.uri.join(marker), Bytes::new()).await
+impl Changes {
+    /// Takes out those of partitions and files that were not made after all.
+    pub fn without(self, other: Self) -> Self {
+        Self {
+            partitions_added: self.partitions_added.saturating_sub(other.partitions_added),
+            partitions_altered: self.partitions_altered.saturating_sub(other.partitions_altered),
+            partitions_dropped: self.partitions_dropped.saturating_sub(other.partitions_dropped),
+            files_copied: self.files_copied.saturating_sub(other.files_copied),
+            bytes_copied: self.bytes_copied.saturating_sub(other.bytes_copied),
+            files_moved: self.files_moved.saturating_sub(other.files_moved),
+            files_removed: self.files_removed.saturating_sub(other.files_removed),
+            ..self
+        }
     }
 }
 

@@ -78,6 +78,12 @@ impl Inbox {
         }
     }
 
+    /// It takes in a write that no event told.
+    pub fn suspect(&mut self, table: &str, part: Part) {
+        self.focus.add(table, part);
+        self.waiting.get_or_insert(self.read);
+    }
+
     fn lose_track(&mut self, last: Option<i64>) {
         self.unscanned.get_or_insert(self.read);
         self.cursor = last;

@@ -1,6 +1,8 @@
 //! Continuous mode: short cycles on what events name, while a scout compares everything without the lock.
 
+mod hot;
 mod inbox;
+mod pace;
 mod retries;
 mod scout;
 
@@ -11,15 +13,20 @@ use super::pair::Pair;
 use super::scan::focus::Focus;
 use crate::catalog::transactions::{TxnId, ValidIds};
 use crate::fault::{Outcomes, Result};
+use crate::replication::scan::focus::Part;
 use crate::site::record::Record;
+use crate::tasks::each;
 use futures::future::OptionFuture;
+use hot::{HotUnits, Look};
 use inbox::{Inbox, Source};
+use pace::Pace;
 use retries::{MOST_REPEATS, pause};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Notify;
+use tokio::sync::mpsc::unbounded_channel;
 use tokio::time::{Instant, sleep, sleep_until};
 
 const EVENT_POLL: Duration = Duration::from_millis(200);
@@ -39,6 +46,7 @@ struct Run<'a> {
     follower: &'a Follower<'a>,
     holder: Holder<'a>,
     inbox: RefCell<Inbox>,
+    hot: RefCell<HotUnits>,
     news: Notify,
 }
 
@@ -54,6 +62,7 @@ impl Follower<'_> {
             follower: self,
             holder: Holder { stop: &stop, ..self.holder },
             inbox: inbox.into(),
+            hot: RefCell::default(),
             news: Notify::new(),
         };
         let mut cycles = std::pin::pin!(run.cycles());
@@ -62,6 +71,7 @@ impl Follower<'_> {
             ended = &mut cycles => return ended,
             Err(fault) = run.read_events() => fault,
             Err(fault) = run.watch_record() => fault,
+            Err(fault) = run.watch_hot_units() => fault,
         };
         // The cycle is told to stop, and not dropped, so that it unlocks.
         stop.cancel();
@@ -98,14 +108,37 @@ impl Run<'_> {
         }
     }
 
+    /// A look that fails is passed over, since the next scan meets the same trouble and reports it.
+    async fn watch_hot_units(&self) -> Result<()> {
+        let pair = self.follower.pair;
+        loop {
+            sleep(hot::POLL).await;
+            let units = self.hot.borrow_mut().due(Instant::now());
+            let looks = each(pair.policy.parallelism, &units, async |unit| Ok(unit.look(pair).await.ok())).await?;
+            for (unit, look) in units.into_iter().zip(looks).filter_map(|(unit, look)| Some((unit, look?))) {
+                self.hot.borrow_mut().note(&unit.place, &look);
+                if let Look::Written(_) = look {
+                    self.inbox.borrow_mut().suspect(&unit.table, Part::directory(unit.place));
+                    self.news.notify_one();
+                }
+            }
+        }
+    }
+
+    fn pace(&self, listings: u64) -> Pace {
+        let pace = Pace::new(&self.follower.pair.policy, listings);
+        self.follower.pair.progress.set_scan_interval(pace.interval);
+        pace
+    }
+
     fn show_lag(&self) {
         self.follower.pair.progress.set_lag(self.inbox.borrow().lag());
     }
 
-    async fn cycle(&self, focus: Option<&Focus>) -> Result<(Ending, Record)> {
+    fn cycle<'c>(&'c self, focus: Option<&'c Focus>) -> Cycle<'c> {
         let Follower { pair, approve, .. } = *self.follower;
         let approve = approve.filter(|_| focus.is_none());
-        Cycle { pair, kind: CycleKind::Sync, approve, holder: self.holder, request: None, focus }.run().await
+        Cycle { pair, kind: CycleKind::Sync, approve, holder: self.holder, request: None, focus, glance: None }
     }
 
     fn applied(&self, tried: (Source, &Focus), skips: Skips, record: &Record) {
@@ -114,13 +147,19 @@ impl Run<'_> {
     }
 
     async fn cycles(&self) -> Result<Record> {
-        let mut has_been_complete = false;
+        let (mut has_been_complete, mut position) = (false, self.follower.pair.settled()?.position.clone());
         loop {
             let (began, mut failures) = (Instant::now(), 0);
             self.inbox.borrow_mut().begin_scan();
-            let record = loop {
-                let (ending, record) = self.cycle(None).await?;
-                let Ending::Loaded { left_over, unsettled, skips } = ending else { return Ok(record) };
+            let (record, pace) = loop {
+                let (ending, record) = self.cycle(None).prepared(&position).await?.run().await?;
+                let Ending::Loaded { left_over, unsettled, skips, touched } = ending else { return Ok(record) };
+                let pace = self.pace(touched.listings);
+                // A first copy says nothing of where writers are at work.
+                if position.inventory.is_some() {
+                    self.hot.borrow_mut().add(touched.written, Instant::now());
+                }
+                position = record.position.clone();
                 failures = if unsettled { failures + 1 } else { 0 };
                 let is_last = !left_over && (!unsettled || failures > MOST_REPEATS);
                 has_been_complete |= is_last;
@@ -129,38 +168,57 @@ impl Run<'_> {
                 }
                 (self.follower.loaded)(&record, has_been_complete);
                 if is_last {
-                    break record;
+                    break (record, pace);
                 }
             };
-            self.follow(record, began, failures).await?;
+            position = self.follow(record, (began, pace), failures).await?.position;
         }
     }
 
     /// Returns when a cycle has to compare everything under the lock, as for a token that a later run can be given.
     ///
     /// `failures` counts the scans in a row under which something changed. The next one then comes early.
-    async fn follow(&self, mut record: Record, mut scanned: Instant, mut failures: u32) -> Result<()> {
-        let (pair, stop, interval) = (self.follower.pair, self.holder.stop, self.follower.pair.policy.scan_interval);
+    async fn follow(
+        &self,
+        mut record: Record,
+        (mut scanned, mut pace): (Instant, Pace),
+        mut failures: u32,
+    ) -> Result<Record> {
+        let (pair, stop, (pauses, mut paused)) = (self.follower.pair, self.holder.stop, unbounded_channel());
         let (mut scouting, mut tidied, mut unnamed) = (None, record.position.inventory, 0);
         loop {
             let is_early = failures > 0 || self.inbox.borrow().wants_scan();
-            let due = scanned + if is_early { pause(failures, interval) } else { interval };
+            let due = scanned + if is_early { pause(failures, pace.interval).max(pace.least) } else { pace.interval };
             if scouting.is_none() && Instant::now() >= due {
                 self.inbox.borrow_mut().begin_scan();
                 unnamed = unnamed_findings(&record);
                 let previous = std::mem::replace(&mut tidied, record.position.inventory);
-                (scouting, scanned) =
-                    (Some(Box::pin(scout::start(pair, record.position.clone(), previous))), Instant::now());
+                (scouting, scanned) = (
+                    Some(Box::pin(scout::start(pair, record.position.clone(), previous, pauses.clone()))),
+                    Instant::now(),
+                );
             }
             let (is_waiting, retry) = (scouting.is_none(), self.inbox.borrow().retries.next_due());
             let (source, focus) = tokio::select! {
                 biased;
                 () = stop.cancelled() => return Err(super::cycle::locking::interrupted()),
                 Some(found) = OptionFuture::from(scouting.as_mut()) => {
-                    let Some(mut found) = found?.filter(|_| unnamed_findings(&record) == unnamed) else { return Ok(()) };
+                    let Some(mut found) = found?.filter(|_| unnamed_findings(&record) == unnamed) else { return Ok(record) };
+                    found.completes.iter_mut().for_each(|scouted| scouted.is_patient = failures < MOST_REPEATS);
                     record.position.unprotected.iter().for_each(|findings| found.add_unprotected(findings));
                     scouting = None;
                     (Source::Scan, found)
+                }
+                Some(pause) = paused.recv() => {
+                    let last = RefCell::new(None);
+                    let loaded = |record: &Record| {
+                        (self.follower.loaded)(record, true);
+                        last.replace(Some(record.clone()));
+                    };
+                    // A scout that has ended needs no answer.
+                    drop(pause.send(self.cycle(None).refresh(&record.position, &loaded).await?));
+                    record = last.take().unwrap_or(record);
+                    continue;
                 }
                 () = self.news.notified() => self.next_work(),
                 Some(()) = OptionFuture::from(retry.map(sleep_until)) => self.next_work(),
@@ -169,14 +227,14 @@ impl Run<'_> {
             if focus.is_empty() {
                 continue;
             }
-            let (unsettled, skips);
-            (unsettled, skips, record) = match self.cycle(Some(&focus)).await? {
-                (Ending::Loaded { left_over: false, unsettled, skips }, record) => (unsettled, skips, record),
-                _ => return Ok(()),
-            };
+            let ending;
+            (ending, record) = self.cycle(Some(&focus)).run().await?;
+            let Ending::Loaded { left_over: false, unsettled, skips, touched } = ending else { return Ok(record) };
             if source == Source::Scan {
-                failures = if unsettled { failures.saturating_add(1) } else { 0 };
+                (failures, pace) =
+                    (if unsettled { failures.saturating_add(1) } else { 0 }, self.pace(touched.listings));
             }
+            self.hot.borrow_mut().add(touched.written, Instant::now());
             self.applied((source, &focus), skips, &record);
             (self.follower.loaded)(&record, source != Source::Scan || !(1..=MOST_REPEATS).contains(&failures));
         }

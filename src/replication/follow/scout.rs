@@ -7,26 +7,45 @@ use crate::fault::{Kind, Result};
 use crate::replication::cycle::damage;
 use crate::replication::cycle::locking::admit;
 use crate::replication::cycle::tidy::tidy;
+use crate::replication::dump::deferrals::Fresh;
 use crate::replication::pair::progress::Progress;
 use crate::replication::pair::{Pair, Pairing};
+use crate::replication::scan::Glance;
+use crate::replication::scan::ScanRequest;
 use crate::replication::scan::focus::Focus;
 use crate::replication::scan::{Purpose, scan};
 use crate::site::DumpNumber;
 use crate::site::record::Position;
 use crate::tasks::spawn_apart;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::oneshot;
+
+/// The scout has glanced, and waits to be told what has been copied of the restless units since.
+pub type Pause = oneshot::Sender<BTreeMap<String, Fresh>>;
 
 /// Tidies up first, while nothing reads an old inventory. Stops when it is dropped.
 pub fn start(
     pair: &Arc<Pair>,
     position: Position,
     tidied: Option<DumpNumber>,
+    pauses: UnboundedSender<Pause>,
 ) -> impl Future<Output = Result<Option<Focus>>> + use<> {
     let pair = pair.clone();
-    spawn_apart(async move || scout(&pair, &position, tidied).await)
+    spawn_apart(async move || match scout(&pair, &position, tidied, pauses).await {
+        // Another process may have tidied a shard away. Under the lock, that cannot happen.
+        Err(fault) if fault.kind == Kind::Damaged => Ok(None),
+        found => found,
+    })
 }
 
-async fn scout(pair: &Pair, position: &Position, tidied: Option<DumpNumber>) -> Result<Option<Focus>> {
+async fn scout(
+    pair: &Pair,
+    position: &Position,
+    tidied: Option<DumpNumber>,
+    pauses: UnboundedSender<Pause>,
+) -> Result<Option<Focus>> {
     if let Err(fault) = tidy(&pair.standby.home, position, tidied, pair.policy.trash_retention).await {
         tracing::warn!("cannot remove old dumps or trash: {fault}");
     }
@@ -34,13 +53,15 @@ async fn scout(pair: &Pair, position: &Position, tidied: Option<DumpNumber>) -> 
     if approval.is_some() {
         return Err(Kind::RecordConflict.because("a site has lost its record, or has another metastore"));
     }
-    let record = admit(own.record.clone(), pair.settled()?, None)?;
-    if !damage::doubts(&own.standby.home, &record.position).await?.is_empty() {
+    let mut position = admit(own.record.clone(), pair.settled()?, None)?.position;
+    if !damage::doubts(&own.standby.home, &position).await?.is_empty() {
         return Ok(None);
     }
-    match scan(&own, &record.position, Purpose::Scout).await {
-        // Another process may have tidied a shard away. Under the lock, that cannot happen.
-        Err(fault) if fault.kind == Kind::Damaged => Ok(None),
-        scanned => Ok(scanned?.findings()),
+    let mut glance = Glance::take(&own, &position, true).await?;
+    let (pause, fresh) = oneshot::channel();
+    if !position.restless.is_empty() && pauses.send(pause).is_ok() {
+        glance.fresh = fresh.await.unwrap_or_default();
+        position = admit(own.standby.home.read_record().await?, pair.settled()?, None)?.position;
     }
+    Ok(scan(&own, &position, Purpose::Scout, ScanRequest::after(glance.into())).await?.findings())
 }

@@ -123,12 +123,30 @@ impl<'a> Lookup<'a> {
         let Some(index) = self.shards.partition_point(|shard| shard.first.as_str() <= key).checked_sub(1) else {
             return Ok(None);
         };
+        let rows = self.rows(index).await?;
+        Ok(rows.binary_search_by(|row| row.key.as_str().cmp(key)).ok().map(|at| &rows[at]))
+    }
+
+    /// Shows `visit` the primary's version of each file below a directory that readers see at the standby.
+    pub async fn replicated(&mut self, directory: &str, mut visit: impl FnMut(&str, &Stamp)) -> Result<()> {
+        for index in spanning(self.shards, directory) {
+            for row in self.rows(index).await?.iter().filter(|row| row.key.starts_with(directory) && !row.unpublished) {
+                row.primary.iter().for_each(|stamp| visit(&row.key, stamp));
+            }
+        }
+        Ok(())
+    }
+
+    async fn rows(&mut self, index: usize) -> Result<&[Row]> {
         if self.open.as_ref().is_none_or(|(open, _)| *open != index) {
             self.open = Some((index, self.store.read(&self.shards[index]).await?));
         }
-        Ok(self
-            .open
-            .as_ref()
-            .and_then(|(_, rows)| rows.get(rows.binary_search_by(|row| row.key.as_str().cmp(key)).ok()?)))
+        Ok(self.open.as_ref().map_or(&[], |(_, rows)| rows))
     }
+}
+
+/// The indices of the shards that may have this key, or keys that begin with it.
+pub fn spanning(shards: &[Shard], prefix: &str) -> std::ops::Range<usize> {
+    let start = shards.partition_point(|shard| shard.first.as_str() <= prefix).saturating_sub(1);
+    start..shards.partition_point(|shard| shard.first.as_str() <= prefix || shard.first.starts_with(prefix))
 }

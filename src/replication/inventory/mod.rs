@@ -1,18 +1,19 @@
 //! The inventory: what was replicated, and its version at each site. It is kept at the standby and never changed in place.
 
 mod join;
+pub(super) mod pages;
 mod rewrite;
 mod salvage;
 pub(super) mod shard;
 
-pub use join::{Join, Live, Lookup};
+pub use join::{Join, Live, Lookup, spanning};
+pub use pages::Inventories;
 pub use rewrite::Rewrite;
 pub use salvage::{Salvage, doubt};
 pub use shard::{Row, Shard, ShardStore, Stamp};
 
 use crate::catalog::objects::TableKind;
 use crate::digest::Canonical;
-use crate::fault::Result;
 use crate::site::locations::Tree;
 use crate::site::{DumpNumber, Home};
 use crate::storage::Uri;
@@ -25,11 +26,22 @@ pub struct Inventory {
     pub objects: Vec<InventoryEntry>,
     /// Every file, whichever objects reach it, by key.
     pub files: Vec<Shard>,
+    /// A large index is stored as only these, and they have its objects and files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pages: Vec<PageName>,
+}
+
+/// Where a page is, and how many of the index's objects and shards it has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PageName {
+    name: String,
+    objects: usize,
+    files: usize,
 }
 
 impl Format for Inventory {
     const NAME: &'static str = "inventory";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const GZIP: bool = true;
 }
 
@@ -38,17 +50,23 @@ impl Inventory {
         standby.layout.inventory().join(format!("{number}-index"))
     }
 
-    pub async fn open(standby: &Home, number: Option<DumpNumber>) -> Result<Self> {
-        match number {
-            Some(number) => standby.storage.open(&Self::uri(standby, number)).await,
-            None => Ok(Self::default()),
-        }
+    pub fn new(objects: Vec<InventoryEntry>, files: Vec<Shard>) -> Self {
+        Self { objects, files, pages: Vec::new() }
     }
 
-    /// The names of its shards and surveys.
+    pub fn entry(&self, class: Class, name: &str) -> Option<&InventoryEntry> {
+        self.objects.get(self.objects.binary_search_by_key(&(class, name), |entry| (entry.class, &entry.name)).ok()?)
+    }
+
+    pub fn trees(&self) -> impl Iterator<Item = &Tree> + Clone {
+        self.objects.iter().flat_map(|entry| &entry.trees)
+    }
+
+    /// The names of its pages, shards and surveys.
     pub fn parts(&self) -> impl Iterator<Item = &String> {
         let shards = self.files.iter().chain(self.objects.iter().flat_map(|entry| &entry.partitions));
-        shards.map(|shard| &shard.name).chain(self.objects.iter().flat_map(|entry| &entry.survey))
+        let pages = self.pages.iter().map(|page| &page.name);
+        pages.chain(shards.map(|shard| &shard.name)).chain(self.objects.iter().flat_map(|entry| &entry.survey))
     }
 }
 
@@ -84,6 +102,17 @@ pub struct Identity {
 pub struct ObjectVersion {
     pub identity: Identity,
     pub stamp: Stamp,
+    /// A table's version without its constraints and statistics, if it has some and none is a foreign key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<String>,
+}
+
+impl ObjectVersion {
+    /// Whether this is a table that was read as `bare`, unless its constraints or statistics have changed.
+    pub fn has_outline(&self, bare: &Self) -> bool {
+        self.identity == bare.identity
+            && *self.outline.as_ref().unwrap_or(&self.stamp.meta.version) == bare.stamp.meta.version
+    }
 }
 
 /// The names in the text are fixed, whatever the types are called.
@@ -150,6 +179,12 @@ pub struct InventoryEntry {
     /// The name of the survey of an Iceberg or Delta table, once all that it describes is at the standby.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub survey: Option<String>,
+    /// A load left some of its partitions at an earlier version, so the log does not tell all that it lacks.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_behind: bool,
+    /// A partition's directory has those of other partitions below it, or could have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_wide_partition: bool,
 }
 
 impl InventoryEntry {

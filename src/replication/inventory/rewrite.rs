@@ -2,11 +2,9 @@
 
 use super::shard::{Row, Shard, ShardStore};
 use crate::fault::Result;
+use crate::replication::thresholds;
 use crate::site::DumpNumber;
 use std::collections::VecDeque;
-
-/// A shard has from a quarter to one and a half times this many rows, unless it is the last.
-const SHARD_ROWS: usize = 1000;
 
 pub struct Rewrite<'a> {
     store: &'a ShardStore,
@@ -22,7 +20,15 @@ pub struct Rewrite<'a> {
 
 impl<'a> Rewrite<'a> {
     pub fn new(store: &'a ShardStore, load: DumpNumber, old: &'a [Shard]) -> Self {
-        Self { store, load, size: SHARD_ROWS, old, unread: VecDeque::new(), unwritten: Vec::new(), new: Vec::new() }
+        Self {
+            store,
+            load,
+            size: thresholds::get().shard_rows,
+            old,
+            unread: VecDeque::new(),
+            unwritten: Vec::new(),
+            new: Vec::new(),
+        }
     }
 
     /// Sets or removes a row. Keys come in order.

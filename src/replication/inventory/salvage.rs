@@ -54,10 +54,12 @@ impl Salvage {
         }
         inventory.files.retain(|shard| !damaged.contains_key(&shard.name));
         for entry in &mut inventory.objects {
+            // A survey vouches for rows that are now gone.
+            let lacks_rows = doubts.contains_key(&entry.label());
             let mut parts = entry.partitions.iter().map(|shard| &shard.name).chain(&entry.survey);
             doubts.extend(parts.find_map(|name| damaged.get(name)).map(|fault| (entry.label(), fault)));
             entry.partitions.retain(|shard| !damaged.contains_key(&shard.name));
-            entry.survey.take_if(|name| damaged.contains_key(name));
+            entry.survey.take_if(|name| lacks_rows || damaged.contains_key(name));
         }
         Self { inventory, doubts: doubts.into_iter().map(|(name, fault)| doubt(name, fault)).collect() }
     }

@@ -3,11 +3,16 @@
 use super::trash::Mover;
 use crate::catalog::Catalog;
 use crate::fault::Result;
+use crate::fault::{Fault, Kind};
+use crate::formats::directory::with_rows;
 use crate::lock::{Guard, Lease};
 use crate::replication::definition::{Definition, migration};
+use crate::replication::dump::FileAction;
+use crate::replication::dump::deferrals::{Deferral, Excuse};
 use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::replication::dump::journal::{JOURNAL, Journal};
 use crate::replication::dump::{Batch, DumpDirectory, FileChange, METADATA, Manifest, ObjectChange, PartitionChange};
+use crate::replication::inventory::Inventories;
 use crate::replication::inventory::{Inventory, ShardStore};
 use crate::replication::pair::{Pair, Target};
 use crate::site::record::Record;
@@ -16,6 +21,7 @@ use crate::storage::FileMeta;
 use crate::storage::{Storage, Uri};
 use futures::TryFutureExt;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// The sites that a load can call.
 #[derive(Clone, Copy)]
@@ -48,10 +54,12 @@ pub struct Load<'a> {
     pub directory: DumpDirectory,
     pub manifest: Manifest,
     /// The inventory as it was before the load.
-    pub inventory: Inventory,
+    pub inventory: Arc<Inventory>,
     pub shards: ShardStore,
     pub mover: Mover,
     pub deferrals: Deferrals,
+    /// What the scan deferred. Its listing may have been torn, so none of that is copied.
+    pub scan_deferrals: Deferrals,
     /// The groups that have nothing at the standby yet, so that no reader sees their files.
     pub new_groups: BTreeSet<Group>,
 }
@@ -61,21 +69,24 @@ impl<'a> Load<'a> {
     pub async fn open(
         sites: Sites<'a>,
         guard: &Guard<Record>,
-        number: DumpNumber,
+        directory: DumpDirectory,
         inventory: Option<DumpNumber>,
     ) -> Result<(Self, Option<Journal>)> {
         let standby = &sites.target().standby.home;
-        let directory = DumpDirectory::new(standby, number);
+
         let manifest: Manifest = directory.open(METADATA).await?;
+        let none = Inventories::default();
+        let inventories = sites.pair().map_or(&none, |pair| &pair.inventories);
         let (inventory, journal): (_, Option<Journal>) = match manifest.objects.is_empty() {
             true => Default::default(),
-            false => futures::try_join!(Inventory::open(standby, inventory), directory.find(JOURNAL))?,
+            false => futures::try_join!(inventories.open(standby, inventory), directory.find(JOURNAL))?,
         };
         for change in &manifest.objects {
             tracing::debug!(object = change.label(), group = change.group.0, action = ?change.action, changes = ?change.changes, "to be loaded");
         }
-        let deferrals = Deferrals::default();
-        deferrals.extend(manifest.deferrals.iter().cloned());
+        let (deferrals, scan_deferrals) = (Deferrals::default(), Deferrals::default());
+        [&deferrals, &scan_deferrals].iter().for_each(|set| set.extend(manifest.deferrals.iter().cloned()));
+        deferrals.excuse(manifest.fresh.iter().cloned());
         deferrals.extend(journal.iter().flat_map(|journal| &journal.deferrals).cloned());
         let groups = |is_present: bool| -> BTreeSet<_> {
             let objects = manifest.objects.iter().filter(|change| change.present.is_some() == is_present);
@@ -91,6 +102,7 @@ impl<'a> Load<'a> {
             shards: ShardStore::at(standby),
             mover: Mover::new(standby),
             deferrals,
+            scan_deferrals,
         };
         Ok((load, journal))
     }
@@ -125,6 +137,36 @@ impl<'a> Load<'a> {
         self.manifest.objects.iter().filter(|change| !self.deferrals.has(change.group))
     }
 
+    pub fn is_deferred(&self, change: &FileChange) -> bool {
+        self.deferrals.covers(change.group, &change.key)
+    }
+
+    /// Before the commit, it defers only the change's own unit if that can wait by itself.
+    pub fn deferral_of(&self, change: &FileChange, fault: Fault) -> Deferral {
+        // Such a table is a group by itself, and has its number.
+        let (objects, mut deferral) = (&self.manifest.objects, Deferral::new(change.group, None, fault));
+        let Ok(index) = objects.binary_search_by_key(&change.group.0, |object| object.number) else { return deferral };
+        deferral.unit = objects[index].unit_of(&change.key).map(str::to_owned);
+        // Each job writes its `_SUCCESS` anew, above all the partitions.
+        if let (None, Some(_), FileAction::Copy(copy)) = (&deferral.unit, objects[index].unit_depth, &change.action)
+            && with_rows(&change.key, &copy.primary.meta).is_none()
+        {
+            (deferral.unit, deferral.excuse) = (Some(change.key.clone()), Some(Excuse::Replicated));
+        }
+        deferral
+    }
+
+    /// Turns a failure to copy one file into a deferral. One that will not pass by itself defers the whole group.
+    pub fn absorb_at<T>(&self, change: &FileChange, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(fault @ Fault { kind: Kind::Changed | Kind::Missing, .. }) => {
+                self.deferrals.add(self.deferral_of(change, fault));
+                Ok(None)
+            }
+            result => self.deferrals.absorb(change.group, None, result),
+        }
+    }
+
     pub fn is_staged(&self, change: &FileChange) -> bool {
         self.manifest.staged.contains(&change.unit)
     }
@@ -144,9 +186,21 @@ impl<'a> Load<'a> {
         Ok(self.directory.open::<Batch<FileChange>>(&DumpDirectory::files(batch)).await?.changes)
     }
 
+    /// Leaves out those of the partitions that wait.
     pub async fn partition_changes(&self, change: &ObjectChange, batch: u32) -> Result<Vec<PartitionChange>> {
-        let name = DumpDirectory::partitions(change.number, batch);
-        Ok(self.directory.open::<Batch<PartitionChange>>(&name).await?.changes)
+        Ok(self.sorted_partition_changes(change, batch).await?.0)
+    }
+
+    /// Gives those that are due, and those that wait.
+    pub async fn sorted_partition_changes(
+        &self,
+        object: &ObjectChange,
+        batch: u32,
+    ) -> Result<(Vec<PartitionChange>, Vec<PartitionChange>)> {
+        let Batch { changes } = self.directory.open(&DumpDirectory::partitions(object.number, batch)).await?;
+        let is_due =
+            |change: &PartitionChange| change.directory().is_none_or(|key| !self.deferrals.has_unit(object.group, key));
+        Ok(changes.into_iter().partition(is_due))
     }
 }
 

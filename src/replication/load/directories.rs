@@ -22,7 +22,7 @@ impl<'a> DirectoryAccess<'a> {
 
     /// Corrects the directories that the scan found to differ, and makes those that the batch's files will lie in.
     pub async fn prepare(&self, changes: &[FileChange]) -> Result<()> {
-        let undeferred = || changes.iter().filter(|change| !self.load.deferrals.has(change.group));
+        let undeferred = || changes.iter().filter(|change| !self.load.is_deferred(change));
         for change in undeferred() {
             if let FileAction::Mirror(top) = &change.action {
                 self.load.lease.check()?;

@@ -19,7 +19,7 @@ pub use context::Sites;
 pub use copy::share::{Share, copy_share};
 pub use outcome::{Outcome, Remainder};
 
-use super::inventory::Inventory;
+use super::dump::DumpDirectory;
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
 use crate::site::DumpNumber;
@@ -29,14 +29,14 @@ use context::Load;
 use table_locks::TableLocks;
 use tracing::{Instrument, debug_span};
 
-/// Loads the dump `number` on top of the inventory `inventory`.
+/// Loads the dump on top of the inventory `inventory`.
 pub async fn load(
     sites: Sites<'_>,
     guard: &Guard<Record>,
-    number: DumpNumber,
+    dump: DumpDirectory,
     inventory: Option<DumpNumber>,
 ) -> Result<Outcome> {
-    let (load, journal) = Load::open(sites, guard, number, inventory).await?;
+    let (load, journal) = Load::open(sites, guard, dump, inventory).await?;
     for trial in &load.manifest.leftover_trials {
         let (catalog, database) = load.catalog();
         if let Err(fault) = catalog.drop_table(database, trial, false).await.isolate()? {
@@ -53,13 +53,19 @@ pub async fn load(
             Err(refusal) => return Ok(Outcome::Refused(refusal)),
         },
     };
+    // From here on the standby changes, and no longer has just what was copied before the scan.
+    load.deferrals.excuse([]);
     let locks = TableLocks::acquire(&load, start.attempt()).await?;
     let finish = async {
         guard.ready_to_commit().await?;
         let committed = commit::commit(&load, start).await?;
         settle::settle(&load, committed).instrument(debug_span!("settle")).await
     };
-    let settled = locks.hold_during(Box::pin(finish)).await?;
-    load.storage().save(&Inventory::uri(&load.standby().home, number), &settled.inventory).await?;
+    let mut settled = locks.hold_during(Box::pin(finish)).await?;
+    let saved =
+        std::mem::take(&mut settled.inventory).save_after(&load.inventory, &load.standby().home, load.number()).await?;
+    if let Some(pair) = sites.pair() {
+        pair.inventories.remember(load.number(), saved);
+    }
     Ok(Outcome::of(&load, settled))
 }

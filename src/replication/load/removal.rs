@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 /// Carries out the removals among `changes`, and then removes the directories that they leave empty.
 pub async fn remove_files(load: &Load<'_>, changes: impl Iterator<Item = &FileChange>, trash: &Trash) -> Result<()> {
-    let changes: Vec<_> = changes.filter(|change| !load.deferrals.has(change.group)).collect();
+    let changes: Vec<_> = changes.filter(|change| !load.is_deferred(change)).collect();
     keep_directories(load, &changes, trash).await?;
     // This is read as the files go, so a group that fails half way loses no more of them.
     let removals = changes.iter().filter_map(|change| match &change.action {

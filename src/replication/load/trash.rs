@@ -117,7 +117,7 @@ pub struct Mover {
 
 impl Mover {
     pub fn new(site: &Home) -> Self {
-        Self { storage: site.storage.clone(), copier: Copier::new(None) }
+        Self { storage: site.storage.clone(), copier: Copier::default() }
     }
 
     pub async fn copy(&self, from: &Uri, meta: &FileMeta, to: &Uri) -> Result<FileMeta> {

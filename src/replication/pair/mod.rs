@@ -5,12 +5,15 @@ pub mod progress;
 pub mod source_mark;
 pub mod unfinished;
 
+use super::inventory::{Inventories, Inventory};
 use super::policy::Policy;
 use crate::api::progress::ProgressStage;
 use crate::api::replication_state::Approval;
 use crate::fault::{Fault, Kind, Outcomes, Result, invalid};
 use crate::site::SiteOpener;
+use crate::site::locations::Locations;
 use crate::site::pairing::{self, Decision, Next, Observed};
+use crate::site::record::Position;
 use crate::site::record::Record;
 use crate::site::{Home, Site};
 use crate::storage::copier::Copier;
@@ -37,6 +40,7 @@ pub struct Pair {
     /// The standby's record as it was when the roles were settled. There is none before pairing.
     pub record: Option<Record>,
     pub copier: Copier,
+    pub inventories: Inventories,
 }
 
 pub enum Pairing<'a> {
@@ -82,15 +86,36 @@ impl Pair {
         }
         let [first, second] = sites;
         let (primary, standby) = if primary == 0 { (first, second) } else { (second, first) };
-        let copier = Copier::new(policy.bytes_per_second);
+        let (copier, inventories) = (Copier::new(policy.bytes_per_second, policy.files_memory), Inventories::default());
         Ok((
-            Arc::new(Self { policy: policy.clone(), standby, progress: progress.clone(), primary, record, copier }),
+            Arc::new(Self {
+                policy: policy.clone(),
+                standby,
+                progress: progress.clone(),
+                primary,
+                record,
+                copier,
+                inventories,
+            }),
             approval,
         ))
     }
 
     pub fn target(&self) -> Target<'_> {
         Target { policy: &self.policy, standby: &self.standby, progress: &self.progress }
+    }
+
+    pub async fn inventory(&self, position: &Position) -> Result<Arc<Inventory>> {
+        self.inventories.open(&self.standby.home, position.inventory).await
+    }
+
+    pub fn locations(&self, inventory: &Inventory) -> Locations {
+        Locations::new(
+            &self.primary.home.config,
+            &self.standby.home.config,
+            self.policy.copies_files,
+            inventory.trees(),
+        )
     }
 
     pub fn settled(&self) -> Result<&Record> {

@@ -2,11 +2,19 @@
 
 use crate::api::progress::{ProgressStage, ProgressStatus};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 use tokio::time::Instant;
 
 /// Clones share one state.
 #[derive(Clone, Default)]
-pub struct Progress(Arc<Mutex<(ProgressStatus, Option<Lag>)>>);
+pub struct Progress(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    status: ProgressStatus,
+    lag: Option<Lag>,
+    scan_interval: Option<Duration>,
+}
 
 /// Every event that the primary had logged at this time is applied, up to this id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,20 +24,28 @@ pub struct Lag {
 }
 
 impl Progress {
-    fn locked(&self) -> MutexGuard<'_, (ProgressStatus, Option<Lag>)> {
+    fn locked(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn snapshot(&self) -> ProgressStatus {
-        self.locked().0.clone()
+        self.locked().status.clone()
     }
 
     pub fn lag(&self) -> Option<Lag> {
-        self.locked().1
+        self.locked().lag
     }
 
     pub fn set_lag(&self, lag: Option<Lag>) {
-        self.locked().1 = lag;
+        self.locked().lag = lag;
+    }
+
+    pub fn scan_interval(&self) -> Option<Duration> {
+        self.locked().scan_interval
+    }
+
+    pub fn set_scan_interval(&self, interval: Duration) {
+        self.locked().scan_interval = Some(interval);
     }
 
     pub fn begin(&self, stage: ProgressStage, tables_total: u64, files_total: u64, bytes_total: u64) {
@@ -46,6 +62,6 @@ impl Progress {
     }
 
     pub fn update(&self, change: impl FnOnce(&mut ProgressStatus)) {
-        change(&mut self.locked().0);
+        change(&mut self.locked().status);
     }
 }

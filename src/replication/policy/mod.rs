@@ -5,11 +5,15 @@ mod trust;
 
 pub use trust::Trust;
 
-use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, DEFAULT_SCAN_INTERVAL, FilesMode, RebuildMode, ReplicationPolicySpec};
+use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, FilesMode, RebuildMode, ReplicationPolicySpec};
 use crate::api::units::DurationText;
+use crate::digest::digest;
 use crate::fault::{Result, invalid};
 use crate::site::{SiteConfig, check_apart};
+use regex::Regex;
 use scope::Scope;
+use scope::whole_name;
+use serde_json::json;
 use std::num::NonZeroU64;
 use std::time::Duration;
 
@@ -27,21 +31,34 @@ pub struct Policy {
     pub copies_files: bool,
     pub bytes_per_second: Option<NonZeroU64>,
     pub parallelism: usize,
+    pub files_memory: u64,
     pub trash_retention: Duration,
     pub limits: DeleteLimits,
     pub adopt: bool,
     pub migration: Option<Migration>,
     pub rebuilds_after_failover: bool,
     pub lock_timeout: Duration,
-    pub scan_interval: Duration,
+    /// Without one, scans are paced.
+    pub scan_interval: Option<Duration>,
+    pub recovery_point_objective: Option<Duration>,
+    /// A digest of all that decides, beside the primary itself, what the standby should have.
+    pub basis: String,
 }
 
 /// `None` is the default rule.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct DeleteLimits {
     pub tables: Option<u32>,
     pub partitions: Option<u32>,
     pub files: Option<u32>,
+    routine: Option<Regex>,
+}
+
+impl DeleteLimits {
+    /// Whether the table's losses never wait for approval.
+    pub fn allows(&self, table: &str) -> bool {
+        self.routine.as_ref().is_some_and(|pattern| pattern.is_match(table))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +88,7 @@ impl Policy {
                 .map_err(|problem| invalid("spec.files.maxBytesPerSecond", problem))?
                 .and_then(NonZeroU64::new),
             parallelism: files.parallelism.unwrap_or(64) as usize,
+            files_memory: spec.files_memory().map_err(|problem| invalid("spec.files.memory", problem))?,
             trash_retention: duration(
                 "spec.deletes.trashRetention",
                 &deletes.trash_retention,
@@ -80,6 +98,11 @@ impl Policy {
                 tables: deletes.max_tables,
                 partitions: deletes.max_partitions,
                 files: deletes.max_files,
+                routine: deletes
+                    .allow
+                    .as_deref()
+                    .map(|pattern| whole_name("spec.deletes.allow", pattern))
+                    .transpose()?,
             },
             adopt: spec.adopt.unwrap_or_default(),
             migration: spec.migration.as_ref().map(|migration| Migration {
@@ -91,9 +114,13 @@ impl Policy {
                 .as_ref()
                 .is_some_and(|views| views.rebuild == Some(RebuildMode::AfterFailover)),
             lock_timeout: duration("spec.lockTimeout", &spec.lock_timeout, DEFAULT_LOCK_TIMEOUT)?,
-            scan_interval: duration("spec.scanInterval", &spec.scan_interval, DEFAULT_SCAN_INTERVAL)?,
+            scan_interval: given_duration("spec.scanInterval", &spec.scan_interval)?,
+            recovery_point_objective: given_duration("spec.recoveryPointObjective", &spec.recovery_point_objective)?,
+            basis: digest(
+                json!([env!("CARGO_PKG_VERSION"), spec.sites, spec.trust, spec.migration, copies_files]).to_string(),
+            ),
         };
-        if policy.scan_interval < Duration::from_secs(1) {
+        if policy.scan_interval.is_some_and(|interval| interval < Duration::from_secs(1)) {
             return Err(invalid("spec.scanInterval", "it is too short; use at least 1s"));
         }
         if files.workers.is_some_and(|workers| !(1..=MOST_WORKERS).contains(&workers)) {
@@ -119,7 +146,11 @@ impl Policy {
 }
 
 pub fn duration(field: &str, text: &Option<DurationText>, default: Duration) -> Result<Duration> {
-    text.as_ref().map_or(Ok(default), |text| text.parse().map_err(|problem| invalid(field, problem)))
+    Ok(given_duration(field, text)?.unwrap_or(default))
+}
+
+fn given_duration(field: &str, text: &Option<DurationText>) -> Result<Option<Duration>> {
+    text.as_ref().map(|text| text.parse().map_err(|problem| invalid(field, problem))).transpose()
 }
 
 fn sites(spec: &ReplicationPolicySpec, copies_files: bool) -> Result<[SiteConfig; 2]> {

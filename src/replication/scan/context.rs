@@ -6,10 +6,12 @@ use super::request::ScanRequest;
 use crate::fault::Result;
 use crate::replication::definition::{Definition, Translator};
 use crate::replication::dump::DumpDirectory;
+use crate::replication::dump::spares::Spares;
 use crate::replication::inventory::{Inventory, ShardStore};
 use crate::replication::pair::Pair;
 use crate::replication::policy::Migration;
-use crate::site::locations::Locations;
+use crate::replication::scan::request::Care;
+use crate::site::record::Position;
 use crate::storage::Uri;
 use crate::storage::format::Format;
 use std::collections::BTreeSet;
@@ -18,6 +20,8 @@ use tokio::sync::Semaphore;
 
 /// Each keeps some manifests in memory.
 const SURVEYS_AT_ONCE: usize = 4;
+/// A quiet table is still listed once in this many scans, which shows a file that the primary has lost.
+const SCANS_PER_LISTING: u64 = 64;
 
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
@@ -41,23 +45,25 @@ pub struct Context<'a> {
     pub surveys: Semaphore,
     /// A scan has one if it is to give a recovery point.
     pub glance: Option<Arc<Glance>>,
+    pub position: &'a Position,
+    pub spares: Spares,
 }
 
 impl<'a> Context<'a> {
     /// `names` are those of the primary's tables and functions, in scope or not.
-    pub fn new(
-        pair: &'a Pair,
+    pub async fn new(
+        (pair, position): (&'a Pair, &'a Position),
         purpose: Purpose<'a>,
         request: &'a ScanRequest,
         inventory: &Inventory,
         names: BTreeSet<String>,
         glance: Option<Arc<Glance>>,
-    ) -> Self {
+    ) -> Result<Self> {
         let (primary, standby) = (&pair.primary, &pair.standby);
-        let trees = inventory.objects.iter().flat_map(|entry| &entry.trees);
+        let spares =
+            Spares::open(&standby.home, position.spares.filter(|_| matches!(purpose, Purpose::Dump(_)))).await?;
         let translator = Translator {
-            locations: Locations::new(&primary.home.config, &standby.home.config, pair.policy.copies_files, trees)
-                .into(),
+            locations: pair.locations(inventory).into(),
             databases: [primary, standby].map(|site| site.database().to_owned()),
             dialects: [primary, standby].map(|site| site.catalog.dialect()),
             names,
@@ -65,7 +71,16 @@ impl<'a> Context<'a> {
         };
         let migration = pair.policy.migration.as_ref().filter(|_| pair.leaves_origin());
         let (shards, surveys) = (ShardStore::at(&standby.home), Semaphore::new(SURVEYS_AT_ONCE));
-        Self { pair, purpose, request, translator, migration, shards, surveys, glance }
+        Ok(Self { pair, purpose, request, translator, migration, shards, surveys, glance, position, spares })
+    }
+
+    /// Whether the inventory may stand for the files of a table whose commit pointer has not moved.
+    pub fn trusts_pointer(&self, table: &str) -> bool {
+        let is_turn = |glance: &Arc<Glance>| glance.baseline.scans.is_multiple_of(SCANS_PER_LISTING);
+        self.request.care == Care::Usual
+            && self.request.focus.is_none()
+            && self.glance.as_ref().is_some_and(|glance| !is_turn(glance))
+            && !self.position.may_be_unprotected(table)
     }
 
     /// Where an object's rewritten files wait for the load.

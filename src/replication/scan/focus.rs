@@ -2,7 +2,13 @@
 
 use super::glance::Glance;
 use crate::api::replication_state::{Finding, Findings};
+use crate::replication::inventory::Class;
+use crate::replication::inventory::Inventory;
+use crate::replication::inventory::Totals;
+use crate::replication::pair::Pair;
 use crate::site::locations::Place;
+use crate::site::locations::contains;
+use crate::site::record::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -25,6 +31,9 @@ pub struct Scouted {
     pub(super) glance: Arc<Glance>,
     /// The names of the objects that it could not vouch for.
     pub(super) deferred: BTreeSet<String>,
+    pub(super) listings: u64,
+    /// Another scan follows at once if something changes under this one.
+    pub is_patient: bool,
 }
 
 /// By default it is only a table's definition.
@@ -36,6 +45,10 @@ pub struct Part {
     pub gone: BTreeSet<String>,
     /// The directories to list, by key.
     pub directories: BTreeMap<String, Place>,
+    /// So are all partitions that the standby lacks, since one of them may lie in those directories.
+    pub takes_new_partitions: bool,
+    /// What the whole table held, if a scout has counted it.
+    pub totals: Option<Totals>,
 }
 
 impl Part {
@@ -56,6 +69,8 @@ impl Part {
         self.partitions.extend(other.partitions);
         self.gone.extend(other.gone);
         self.directories.extend(other.directories);
+        self.takes_new_partitions |= other.takes_new_partitions;
+        self.totals = self.totals.or(other.totals);
         if self.is_whole || other.is_whole || self.partitions.len() + self.directories.len() > MOST_PIECES {
             *self = Self::whole();
         }
@@ -63,6 +78,19 @@ impl Part {
 }
 
 impl Focus {
+    pub fn of_units(pair: &Pair, inventory: &Inventory, units: &[Unit]) -> Self {
+        let (locations, mut focus) = (pair.locations(inventory), Self::default());
+        for Unit { table, directory } in units {
+            let trees = inventory.entry(Class::Table, table).into_iter().flat_map(|entry| &entry.trees);
+            let place = directory.as_ref().and_then(|key| {
+                trees.filter(|tree| contains(&tree.key, key)).find_map(|tree| locations.of_tree(tree)?.within(key))
+            });
+            let part = |place| Part { takes_new_partitions: true, ..Part::directory(place) };
+            focus.add(table, place.map_or_else(Part::whole, part));
+        }
+        focus
+    }
+
     pub fn add(&mut self, table: &str, part: Part) {
         self.tables.entry(table.to_owned()).or_default().merge(part);
     }

@@ -3,7 +3,7 @@
 //! | Stage | Takes | Gives |
 //! |---|---|---|
 //! | `glance` | The primary | A `Glance`, against which each later stage checks that nothing has gone |
-//! | `matching` | Both catalogs and the inventory | A `Matched` for each object |
+//! | `matching` | Both catalogs and the inventory | A `Matched` for each object. `vouching` tells which need no call of their own |
 //! | `examine` | `Matched` | `Examined`: what becomes of its definition and partitions, and where its files lie |
 //! | `grouping` | `Examined` | `Grouped`: the objects that are loaded or deferred together |
 //! | `files` | `Grouped` | `Compared`: what becomes of each file |
@@ -20,29 +20,19 @@ mod matching;
 mod request;
 mod results;
 mod stages;
+mod vouching;
 
 pub use context::Purpose;
-pub use results::Scan;
+pub use glance::Glance;
+pub use request::{Fenced, ScanRequest};
+pub use results::{Scan, Touched};
 
 use super::pair::Pair;
 use crate::fault::Result;
 use crate::site::record::Position;
-use focus::Focus;
-use request::ScanRequest;
 use stages::Attempt;
 
-pub async fn scan(pair: &Pair, position: &Position, purpose: Purpose<'_>) -> Result<Scan> {
-    scan_within(pair, position, purpose, None).await
-}
-
-/// With no focus, it compares everything.
-pub async fn scan_within(
-    pair: &Pair,
-    position: &Position,
-    purpose: Purpose<'_>,
-    focus: Option<&Focus>,
-) -> Result<Scan> {
-    let mut request = ScanRequest::new(focus);
+pub async fn scan(pair: &Pair, position: &Position, purpose: Purpose<'_>, mut request: ScanRequest) -> Result<Scan> {
     loop {
         match Box::pin(stages::attempt(pair, position, purpose, &request)).await? {
             Attempt::Done(scan) => return Ok(scan),

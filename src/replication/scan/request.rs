@@ -18,12 +18,43 @@ pub struct ScanRequest {
     pub stale_surveys: BTreeSet<String>,
     /// A scout or an earlier attempt may have taken it already.
     pub glance: Option<Arc<Glance>>,
+    pub care: Care,
+}
+
+/// Which short cuts a scan may take.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Care {
+    #[default]
+    Usual,
+    /// It reads and lists everything.
+    Thorough,
+    /// No one should be writing, and a second scan confirms that, so it takes no glance.
+    Fenced(Fenced),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fenced {
+    /// The inventory stands for the standby's files.
+    PrimaryOnly,
+    BothSites,
 }
 
 impl ScanRequest {
     pub fn new(focus: Option<&Focus>) -> Self {
         let glance = focus.and_then(|focus| Some(focus.completes.as_ref()?.glance.clone()));
         Self { focus: focus.cloned(), glance, ..Self::default() }
+    }
+
+    pub fn thorough() -> Self {
+        Self { care: Care::Thorough, ..Self::default() }
+    }
+
+    pub fn fenced(listed: Fenced) -> Self {
+        Self { care: Care::Fenced(listed), ..Self::default() }
+    }
+
+    pub fn after(glance: Arc<Glance>) -> Self {
+        Self { glance: Some(glance), ..Self::default() }
     }
 
     pub fn reads(&self, class: Class, name: &str) -> bool {

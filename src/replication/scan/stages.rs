@@ -11,12 +11,20 @@ use super::results::{Scan, confirm};
 use crate::api::progress::ProgressStage;
 use crate::clock;
 use crate::fault::{Kind, Result};
+use crate::replication::dump::Action;
 use crate::replication::inventory::{Inventory, InventoryEntry, Salvage};
 use crate::replication::pair::Pair;
 use crate::replication::policy::scope::TRIAL_PREFIX;
+use crate::replication::scan::Fenced;
+use crate::replication::scan::listing::Sharing;
+use crate::replication::scan::request::Care;
+use crate::replication::scan::vouching::Vouched;
+use crate::replication::scan::vouching::Vouchers;
+use crate::replication::scan::vouching::event_ids;
 use crate::site::read_transaction::with_read_transaction;
 use crate::site::record::Position;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub enum Attempt<T> {
     Done(T),
@@ -37,17 +45,30 @@ pub async fn attempt(
 ) -> Result<Attempt<Scan>> {
     let started = clock::now();
     pair.progress.begin(ProgressStage::Scanning, 0, 0, 0);
-    let (event_id, inventory) =
-        futures::try_join!(pair.primary.catalog.events().last_event_id(), open_inventory(pair, position, purpose))?;
-    let glance = match (&request.glance, &request.focus, purpose) {
-        (None, None, Purpose::Dump(_) | Purpose::Scout) => {
-            Some(Glance::take(pair, (started, event_id), &inventory.objects).await?.into())
+    let is_fenced = matches!(request.care, Care::Fenced(_));
+    let glance: Option<Arc<Glance>> = match (&request.glance, &request.focus, purpose) {
+        (None, None, Purpose::Dump(_) | Purpose::Scout) if !is_fenced => {
+            Some(Glance::take(pair, position, request.care == Care::Usual).await?.into())
         }
         (glance, ..) => glance.clone(),
     };
-
-    let Matches { mut objects, names, bystanders } =
-        matching::read(pair, request, &inventory.objects, position.last_event_id.zip(event_id)).await?;
+    let (event_ids, inventory) =
+        futures::try_join!(event_ids(pair), open_inventory(pair, position, purpose, request.care))?;
+    let [event_id, _] = event_ids;
+    let vouchers = async {
+        match (request.care, glance.as_ref().filter(|_| request.focus.is_none())) {
+            (Care::Usual, Some(glance)) => glance.vouchers.renewed(pair, event_ids).await,
+            (Care::Fenced(_), _) => {
+                let vouchers = Vouchers::since_recovery_point(pair, position, &inventory, (event_ids, None));
+                Ok(vouchers.await?.at_most(Vouched::Details))
+            }
+            _ => Ok(Vouchers::default()),
+        }
+    };
+    let (Matches { mut objects, names, bystanders }, vouchers) = futures::try_join!(
+        matching::read(pair, request, &inventory.objects, position.last_event_id.zip(event_id)),
+        vouchers
+    )?;
     if matching::has_lost_track(request, &objects) {
         return again(ScanRequest::default(), "a table that the scout found has gone");
     }
@@ -55,16 +76,17 @@ pub async fn attempt(
     if matching::needs_all_tables(request, &objects) {
         return again(ScanRequest { reads_all_tables: true, ..request.clone() }, "a table may have been renamed");
     }
+    matching::complete(pair, &vouchers, &mut objects).await?;
     glance.iter().for_each(|glance| matching::check_glance(glance, request, &mut objects));
     let unmatched = unmatched(&inventory, &objects);
     let (trials, bystanders): (Vec<_>, Vec<_>) =
         bystanders.into_iter().partition(|name| name.starts_with(TRIAL_PREFIX));
 
-    let context = &Context::new(pair, purpose, request, &inventory, names, glance);
+    let context = &Context::new((pair, position), purpose, request, &inventory, names, glance).await?;
     pair.progress.begin(ProgressStage::Scanning, objects.len() as u64, 0, 0);
     let holds_off_cleaner = objects.iter().any(examine::needs_write_ids) && matches!(purpose, Purpose::Dump(_));
     let comparison = compare(context, objects, &inventory, &unmatched, &bystanders);
-    let compared = match with_read_transaction(&pair.primary, holds_off_cleaner, comparison).await? {
+    let mut compared = match with_read_transaction(&pair.primary, holds_off_cleaner, comparison).await? {
         (Attempt::Done(compared), transaction) => {
             defer_if_cleaned(&compared, transaction);
             compared
@@ -81,17 +103,28 @@ pub async fn attempt(
         let wider = ScanRequest { stale_surveys: &stale | &request.stale_surveys, ..request.clone() };
         return again(wider, "the standby has lost a rewritten file");
     }
+    if compared.has_misleading_pointer
+        || !examine::complete_busy(context, &mut compared.objects, &compared.work.groups).await?
+    {
+        return again(thorough(context), "a table is not as the inventory has it");
+    }
     confirm(context, &compared).await?;
     let as_of = context.glance.as_ref().map_or((started, event_id), |glance| glance.as_of);
     Ok(Attempt::Done(Scan::new(context, as_of, compared, &unmatched, trials)))
 }
 
-async fn open_inventory(pair: &Pair, position: &Position, purpose: Purpose<'_>) -> Result<Inventory> {
-    let standby = &pair.standby.home;
+/// The same request, with no short cut.
+fn thorough(context: &Context<'_>) -> ScanRequest {
+    ScanRequest { care: Care::Thorough, glance: context.glance.clone(), ..context.request.clone() }
+}
+
+async fn open_inventory(pair: &Pair, position: &Position, purpose: Purpose<'_>, care: Care) -> Result<Arc<Inventory>> {
     match purpose {
-        Purpose::Dump(_) | Purpose::Scout => Inventory::open(standby, position.inventory).await,
-        // These write nothing, so they cannot mend it first.
-        Purpose::Plan | Purpose::Verify { .. } => Ok(Salvage::of(standby, position.inventory).await?.inventory),
+        // These write nothing, so they cannot mend it first. A drain has just done that.
+        Purpose::Plan | Purpose::Verify { .. } if care != Care::Fenced(Fenced::PrimaryOnly) => {
+            Ok(Salvage::of(&pair.standby.home, position.inventory).await?.inventory.into())
+        }
+        _ => pair.inventory(position).await,
     }
 }
 
@@ -116,6 +149,9 @@ async fn compare(
         return again(wider, "an object outside the focus shares a directory");
     }
     examine::restore_foreign_keys(&mut objects);
+    if objects.iter().any(|object| object.matched.vouched().is_some() && object.change.action != Action::Keep) {
+        return again(thorough(context), "a table that no log names has to be defined again");
+    }
     if copies_files {
         grouping::refuse_conflicts(&mut objects);
     } else {
@@ -125,7 +161,8 @@ async fn compare(
         let wider = ScanRequest { glance: Some(wider.into()), ..request.clone() };
         return again(wider, "partitions lie in places that the glance did not list");
     }
-    files::compare(context, grouping::group(objects), &inventory.files).await.map(Attempt::Done)
+    let fresh = context.glance.as_ref().map(|glance| &glance.fresh);
+    files::compare(context, grouping::group(objects, fresh), &inventory.files).await.map(Attempt::Done)
 }
 
 /// It takes in the places that only the partitions have shown, if there are any.
@@ -138,7 +175,7 @@ async fn wider_glance(context: &Context<'_>, objects: &[Examined]) -> Result<Opt
         return Ok(None);
     }
     let mut wider = glance.extended();
-    wider.list(context.pair, unseen).await?;
+    wider.list(context.pair, unseen, Sharing::Alone).await?;
     Ok(Some(wider))
 }
 

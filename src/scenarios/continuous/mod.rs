@@ -1,7 +1,7 @@
 //! Continuous mode: events, scans, and what happens between a scan and its cycle.
 
 mod events;
-mod following;
+pub mod following;
 mod races;
 mod retries;
 mod scans;

@@ -57,12 +57,37 @@ fn a_file_deep_in_a_partition_elsewhere_costs_it_none_of_the_others() {
 }
 
 #[test]
-fn a_file_that_moves_meanwhile_to_a_table_that_the_scan_found_equal_arrives() {
+fn a_file_that_moves_meanwhile_to_a_table_that_the_scan_found_equal_stays_until_it_arrives() {
     simulate(async {
-        let sites @ Sites { east, .. } = &silent();
+        let sites @ Sites { east, west, .. } = &silent();
         let (live, staging) = (east.create_table("live", &[]), east.create_table("staging", &[A]));
-        let move_it = || move_file(east, &format!("{staging}/a"), &format!("{live}/a"));
-        after_a_scan_of(sites, || east.write(&staging, &[B]), move_it).await;
+        let follower = follow(sites, "1s").await;
+        reach(sites, finishes_load).await;
+        east.bucket.put(&format!("{staging}/_SUCCESS"), "");
+        reach(sites, after(|it| &*it.site == "east" && it.call == "list", writes_record)).await;
+        move_file(east, &format!("{staging}/a"), &format!("{live}/a"));
+        reach(sites, finishes_load).await;
+
+        west.assert_holds("staging", &[A]);
+        follower.until_equal().await;
+    })
+}
+
+#[test]
+fn a_table_that_gains_one_file_and_passes_another_on_meanwhile_gives_no_recovery_point() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &silent();
+        let (live, staging) = (east.create_table("live", &[]), east.create_table("staging", &[A]));
+        let follower = follow(sites, "1s").await;
+        reach(sites, finishes_load).await;
+        east.write(&staging, &[B]);
+        reach(sites, after(|it| &*it.site == "east" && it.call == "list", writes_record)).await;
+        move_file(east, &format!("{staging}/a"), &format!("{live}/a"));
+        reach(sites, finishes_load).await;
+        let before = west.record().unwrap().position.complete_as_of;
+
+        follower.until(|| west.record().unwrap().position.complete_as_of != before).await;
+        sites.assert_equal();
     })
 }
 

@@ -78,7 +78,8 @@ fn losses_that_come_one_by_one_still_wait_for_approval() {
         }
         assert_eq!(west.table_names(), ["t", "u"]);
         east.drop_partition("t", "p=3");
-        let waiting = follower.end(5).await;
+        let waiting = Told { code: 5, json: follower.report(|report| report["approval"].is_object()).await };
+        follower.stop().await;
 
         assert_eq!(west.table("t").partitions.len(), 2);
         assert_says(waiting.question(), "partitions of t");

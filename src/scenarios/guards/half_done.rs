@@ -21,23 +21,23 @@ fn many_small_tables_emptied_at_once_wait_for_approval() {
 }
 
 #[test]
-fn a_token_survives_appends_to_the_table_but_not_another_loss() {
+fn a_token_survives_appends_to_the_table_but_not_a_loss_in_another() {
     simulate(async {
         let mut sites = Sites::new(Hive::V4, Hive::V4);
         sites.set("deletes/maxFiles", json!(1));
         let east = &sites.east;
         let directory = east.create_table("t", &["a", "b", "c", "d", "e", "f"].map(|name| (name, "a\n")));
+        let other = east.fill(&east.create_table("u", &[]), 4);
         sites.sync().await;
         "abcd".chars().for_each(|name| east.bucket.delete(&format!("{directory}/{name}")));
         let for_four = sites.sync_needing_approval().await;
 
-        // The table has as many files as before, so only their names tell the two losses apart.
-        east.bucket.delete(&format!("{directory}/e"));
-        east.write(&directory, &[("g", "b\n")]);
-        let for_five = sites.run_approved(Action::Sync, &for_four, 5).await;
+        other[..2].iter().for_each(|file| east.bucket.delete(file));
+        let for_both = sites.run_approved(Action::Sync, &for_four, 5).await;
 
         east.write(&directory, &[("h", "c\n")]);
-        sites.approve(&for_five).await;
+        east.bucket.delete(&format!("{directory}/e"));
+        sites.approve(&for_both).await;
         sites.assert_equal();
     })
 }
@@ -61,11 +61,10 @@ fn a_partition_renamed_between_the_reading_of_partitions_and_the_listing_loses_n
 
         // A `sync` would hide the loss, by going on to another cycle.
         sites.run(Action::Dump, 0).await;
-        let loaded = sites.attempt(Action::Load).await;
+        sites.run(Action::Load, 0).await;
 
         assert!(renamed.has_come());
         sites.west.assert_holds("t/p=old", ROW);
-        assert_says(loaded.unprotected()["t"], "renamed");
         sites.sync().await;
         sites.assert_equal();
     })

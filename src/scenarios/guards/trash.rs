@@ -15,7 +15,7 @@ fn the_trash_is_emptied_after_its_retention_and_quarantine_is_not() {
         east.write(&directory, &[("overwritten", "new")]);
         east.drop_table("dropped");
         west.write(&west.location("t"), &[("theirs", "by hand")]);
-        sites.approve(&sites.sync_needing_approval().await).await;
+        sites.approve(&sites.run(Action::Sync, 5).await).await;
 
         sites.sync().await;
         west.assert_kept("trash", &["deleted", "overwritten", "dropped"]);

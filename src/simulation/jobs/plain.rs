@@ -10,6 +10,7 @@ impl Planner<'_> {
         match job {
             Job::AddPartition => return self.add_partition(table),
             Job::DropPartition => return self.drop_partition(table),
+            Job::MovePartition => return self.move_partition(table),
             _ => {}
         }
         let directory = &self.some_directory(table)?;
@@ -66,6 +67,21 @@ impl Planner<'_> {
         let steps =
             heat.into_iter().chain([Step::Put(file, row.into()), Step::AddPartition(table.into(), name, directory)]);
         Some(Plan::new(&[table], steps))
+    }
+
+    /// It gets another name or another table, and either keeps its directory or has its files copied.
+    fn move_partition(&mut self, table: &str) -> Option<Plan> {
+        let (name, partition) = self.rng.choice(self.tables[table].partitions.clone())?;
+        let other = self.other_plain_table().filter(|other| self.shape(other) == Shape::Partitioned)?;
+        let (from, new_name) = (partition.location()?, format!("p={}", self.number()));
+        let (files, is_copied) = (self.site.bucket.files(from), other != table || self.rng.bool());
+        let to = if is_copied { format!("{}/{new_name}", self.location(&other)) } else { from.to_owned() };
+        let copied = || files.iter().filter(|_| is_copied);
+        let puts = copied().map(|(path, bytes)| Step::Put(format!("{to}/{path}"), bytes.clone()));
+        let swap = [Step::AddPartition(other.clone(), new_name, to.clone()), Step::DropPartition(table.into(), name)];
+        let steps = puts.chain(swap).chain(copied().map(|(path, _)| Step::Delete(format!("{from}/{path}"))));
+        let rows = files.values().flat_map(|bytes| lines(bytes)).map(Row::from).collect();
+        self.moving(rows, Plan::new(&[table, &other], steps))
     }
 
     pub(super) fn drop_partition(&mut self, table: &str) -> Option<Plan> {

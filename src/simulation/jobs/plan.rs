@@ -18,6 +18,7 @@ pub enum Job {
     AddPartition,
     DropPartition,
     MoveFile,
+    MovePartition,
     Create,
     Drop,
     Rename,
@@ -26,8 +27,12 @@ pub enum Job {
 }
 
 impl Job {
+    /// Each of these touches one unit.
+    pub const ON_UNITS: [Self; 6] =
+        [Self::Append, Self::Overwrite, Self::Compact, Self::Delete, Self::AddPartition, Self::DropPartition];
+
     /// Those that move rows are here twice.
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 15] = {
         use Job::*;
         [
             Append,
@@ -39,6 +44,7 @@ impl Job {
             DropPartition,
             MoveFile,
             MoveFile,
+            MovePartition,
             Create,
             Drop,
             Rename,

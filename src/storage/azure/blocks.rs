@@ -4,6 +4,7 @@ use super::client::AzureStore;
 use crate::fault::Result;
 use crate::storage::attributes::Attributes;
 use crate::storage::http::Request;
+use crate::storage::store::Resumed;
 use crate::storage::store::{Existing, FileMeta, Upload};
 use crate::storage::uri::Uri;
 use crate::tasks::unique_id;
@@ -11,6 +12,8 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::Method;
+use serde::Deserialize;
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use tokio::sync::Mutex;
@@ -24,9 +27,42 @@ pub(super) struct Blocks {
     written: Mutex<BTreeSet<usize>>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct BlockList {
+    #[serde(default)]
+    uncommitted_blocks: Uncommitted,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Uncommitted {
+    #[serde(default)]
+    block: Vec<Block>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Block {
+    name: String,
+    size: u64,
+}
+
 impl Blocks {
     pub fn new(store: Arc<AzureStore>, file: &Uri, attributes: Attributes) -> Result<Self> {
         Ok(Self { store, file: file.clone(), attributes, id: unique_id()?, written: Mutex::default() })
+    }
+
+    /// Takes over the blocks that were sent under this id, and never committed.
+    pub async fn resume(store: Arc<AzureStore>, file: &Uri, attributes: Attributes, id: &str) -> Result<Resumed> {
+        let request = Request::new(Method::GET, file).query("comp", "blocklist").query("blocklisttype", "uncommitted");
+        let list: BlockList = store.client.parse(file, &store.client.send(request).await?)?;
+        let index =
+            |name: &str| String::from_utf8(BASE64_STANDARD.decode(name).ok()?).ok()?.strip_prefix(id)?.parse().ok();
+        let blocks = list.uncommitted_blocks.block.iter();
+        let sizes: BTreeMap<usize, u64> = blocks.filter_map(|block| Some((index(&block.name)?, block.size))).collect();
+        let written = Mutex::new(sizes.keys().copied().collect());
+        Ok((Box::new(Self { store, file: file.clone(), attributes, id: id.to_owned(), written }), sizes))
     }
 
     /// All must have one length.
@@ -37,6 +73,10 @@ impl Blocks {
 
 #[async_trait]
 impl Upload for Blocks {
+    fn id(&self) -> Option<String> {
+        Some(self.id.clone())
+    }
+
     async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
         let request = Request::new(Method::PUT, &self.file).query("comp", "block").query("blockid", &self.name(index));
         self.store.client.send(request.body(bytes).await?).await?;

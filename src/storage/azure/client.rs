@@ -40,7 +40,7 @@ impl AzureStore {
         let is_plain = config.endpoint.as_ref().is_some_and(|endpoint| endpoint.starts_with("http:"));
         let credentials = config.identity.provider().map_err(|fault| fault.within(format_args!("site {site}")))?;
         let trust = if is_plain { Trust::Nothing } else { Trust::System };
-        Ok(Self { client: Client::new(site, Azure { endpoints, credentials }, &trust)?, copier: Copier::new(None) })
+        Ok(Self { client: Client::new(site, Azure { endpoints, credentials }, &trust)?, copier: Copier::default() })
     }
 }
 

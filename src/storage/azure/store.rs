@@ -5,6 +5,7 @@ use super::client::AzureStore;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::storage::attributes::Attributes;
 use crate::storage::http::{Request, Response, quoted};
+use crate::storage::store::Resumed;
 use crate::storage::store::{Entry, Existing, FileMeta, Generation, Properties, Store, Upload, rename_by_copy};
 use crate::storage::uri::Uri;
 use crate::storage::walk;
@@ -108,6 +109,10 @@ impl Store for AzureStore {
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
         self.check_name(file)?;
         Ok(Box::new(Blocks::new(self, file, properties.attributes.clone())?))
+    }
+
+    async fn resume_upload(self: Arc<Self>, file: &Uri, properties: &Properties, id: &str) -> Result<Option<Resumed>> {
+        Blocks::resume(self, file, properties.attributes.clone(), id).await.map(Some)
     }
 
     /// The next write of the blob frees its other blocks.

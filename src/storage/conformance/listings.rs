@@ -4,6 +4,7 @@ use super::Subject;
 use crate::fault::Result;
 use crate::storage::store::Entry;
 use crate::tasks::each;
+use futures::TryStreamExt;
 
 pub async fn a_listing_is_in_byte_order_and_keeps_any_name(it: &Subject) -> Result<()> {
     let paths = [".hidden", "B", "_SUCCESS", "a b+c", "a-b", "a.c/x", "a/z", "a0", "p=%2F&<x>/f", "é"];
@@ -70,5 +71,20 @@ pub async fn subdirectories_are_those_directly_below(it: &Subject) -> Result<()>
     let mut names = it.store.subdirectories(&it.root).await?;
     names.sort();
     assert_eq!(names, ["a", "b c", "empty"]);
+    Ok(())
+}
+
+pub async fn a_listing_that_starts_after_any_path_has_all_that_follows(it: &Subject) -> Result<()> {
+    for path in ["a b+c", "a-b/x", "a.c/x", "a/b-c/y", "a/b/c/z", "a/b0", "a/z", "a0/x", "p=%2F&<x>/f", "é"] {
+        it.put(path, "x").await?;
+    }
+    it.store.make_directory(&it.at("a/empty")).await?;
+    let all = it.list(&it.root).await?;
+    let absent = ["a", "a-b", "a.c", "a/", "a/b", "a/b/", "a/b-c", "a/b/d", "a/empty", "a0", "z"];
+    for after in all.iter().map(|entry| entry.path.as_str()).filter(|path| !path.is_empty()).chain(absent) {
+        let Some(rest) = it.store().list_after(&it.root, after) else { return Ok(()) };
+        let rest: Vec<Entry> = rest.try_collect().await?;
+        assert_eq!(rest, Vec::from_iter(all.iter().filter(|entry| entry.path.as_str() > after).cloned()), "{after}");
+    }
     Ok(())
 }

@@ -68,6 +68,7 @@ macro_rules! suite {
         tests!($attributes $subject, listings:
             a_listing_is_in_byte_order_and_keeps_any_name
             a_listing_goes_on_past_a_page
+            a_listing_that_starts_after_any_path_has_all_that_follows
             a_listing_has_nothing_of_a_neighbour_with_a_longer_name
             an_empty_directory_is_listed_until_it_is_removed
             removing_a_directory_removes_nothing_below_it
@@ -77,6 +78,7 @@ macro_rules! suite {
             an_upload_appears_whole_when_it_is_finished
             an_upload_that_refuses_leaves_the_file_that_is_there
             an_aborted_upload_leaves_nothing
+            an_upload_with_an_id_can_be_taken_up
             abandoning_ends_only_the_uploads_of_that_file
         );
         tests!($attributes $subject, cells:

@@ -66,3 +66,20 @@ pub async fn abandoning_ends_only_the_uploads_of_that_file(it: &Subject) -> Resu
     assert_eq!(it.files().await?, ["f2"]);
     Ok(())
 }
+
+pub async fn an_upload_with_an_id_can_be_taken_up(it: &Subject) -> Result<()> {
+    let (file, properties) = (it.at("f"), Properties::default());
+    let first = it.store().upload(&file, &properties).await?;
+    let Some(id) = first.id() else {
+        assert!(!file.scheme.is_object_store());
+        first.abort().await;
+        return Ok(());
+    };
+    first.part(0, 0, vec![b'a'; PART as usize].into()).await?;
+    let (second, sent) = it.store().resume_upload(&file, &properties, &id).await?.unwrap();
+    assert_eq!(sent, [(0, PART)].into());
+    second.part(1, PART, "end".into()).await?;
+    let meta = second.finish(PART + 3, Existing::Refuse).await?;
+    assert_eq!(it.store.read(&file, &meta, PART - 2..PART + 3).await?, "aaend");
+    Ok(())
+}

@@ -76,7 +76,7 @@ impl HdfsStore {
             clusters: roots.iter().map(cluster).collect::<Result<_>>()?,
             roots,
             modes: Modes { file: 0o666 & !umask, directory: 0o777 & !umask },
-            copier: Copier::new(None),
+            copier: Copier::default(),
         })
     }
 

@@ -3,6 +3,7 @@
 use super::bucket::{Bucket, Object, UploadId};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::storage::attributes::Attributes;
+use crate::storage::store::Resumed;
 use crate::storage::store::{Entry, Existing, FileMeta, Generation, Properties, Store, Upload, rename_by_copy};
 use crate::storage::uri::Uri;
 use crate::testing::network::{Effect, Link, Server};
@@ -57,6 +58,16 @@ impl MemoryStore {
         Ok(self.bucket.store(key, bytes, attributes))
     }
 
+    fn entries(self: Arc<Self>, directory: &Uri, after: Option<String>) -> BoxStream<'static, Result<Entry>> {
+        let pages =
+            stream::try_unfold((self, directory_key(directory), Some(after)), async |(store, prefix, place)| {
+                let Some(after) = place else { return Result::Ok(None) };
+                let (entries, next) = store.page(&prefix, after).await?;
+                Ok(Some((stream::iter(entries).map(Ok), (store, prefix, next.map(Some)))))
+            });
+        pages.try_flatten().boxed()
+    }
+
     /// Gives the page's entries, and the key after which the next one starts.
     async fn page(&self, prefix: &str, after: Option<String>) -> Result<(Vec<Entry>, Option<String>)> {
         let subject = after.clone().unwrap_or_else(|| prefix.to_owned());
@@ -77,12 +88,11 @@ impl MemoryStore {
 #[async_trait]
 impl Store for MemoryStore {
     fn list(self: Arc<Self>, directory: &Uri) -> BoxStream<'static, Result<Entry>> {
-        let pages = stream::try_unfold((self, directory_key(directory), Some(None)), async |(store, prefix, place)| {
-            let Some(after) = place else { return Result::Ok(None) };
-            let (entries, next) = store.page(&prefix, after).await?;
-            Ok(Some((stream::iter(entries).map(Ok), (store, prefix, next.map(Some)))))
-        });
-        pages.try_flatten().boxed()
+        self.entries(directory, None)
+    }
+
+    fn list_after(self: Arc<Self>, directory: &Uri, after: &str) -> Option<BoxStream<'static, Result<Entry>>> {
+        Some(self.entries(directory, Some(directory_key(directory) + after)))
     }
 
     async fn subdirectories(&self, directory: &Uri) -> Result<Vec<String>> {
@@ -142,6 +152,16 @@ impl Store for MemoryStore {
         let id = self.send(Effect::Write, "upload", key(file), |key| Ok(self.bucket.start_upload(key))).await?;
         let attributes = properties.attributes.clone();
         Ok(Box::new(Multipart { store: self, id, attributes }))
+    }
+
+    async fn resume_upload(self: Arc<Self>, file: &Uri, properties: &Properties, id: &str) -> Result<Option<Resumed>> {
+        let id = (key(file), id.parse().unwrap());
+        let sizes = |_: &str| {
+            self.bucket
+                .with_parts(&id, |parts| parts.iter().map(|(index, bytes)| (*index, bytes.len() as u64)).collect())
+        };
+        let sizes = self.send(Effect::Read, "resume_upload", key(file), sizes).await?;
+        Ok(Some((Box::new(Multipart { store: self, id, attributes: properties.attributes.clone() }), sizes)))
     }
 
     async fn abandon_uploads(&self, file: &Uri) -> Result<()> {
@@ -220,6 +240,10 @@ impl Multipart {
 
 #[async_trait]
 impl Upload for Multipart {
+    fn id(&self) -> Option<String> {
+        Some(self.id.1.to_string())
+    }
+
     async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
         let keep = |_: &str| self.store.bucket.with_parts(&self.id, |parts| drop(parts.insert(index, bytes)));
         self.store.send(Effect::Write, "part", self.id.0.clone(), keep).await

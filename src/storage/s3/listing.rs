@@ -81,16 +81,26 @@ impl Page {
     }
 }
 
+/// How much of a directory is listed.
+#[derive(Clone)]
+pub(super) enum Span {
+    All,
+    After(String),
+    Children,
+}
+
 impl S3Store {
-    async fn page(&self, directory: &Uri, token: Option<&str>, shallow: bool) -> Result<Page> {
+    async fn page(&self, directory: &Uri, token: Option<&str>, span: &Span) -> Result<Page> {
         let mut request = Request::new(Method::GET, directory).key(String::new()).query("list-type", "2");
         request = request.query("encoding-type", "url").query("prefix", &directory_key(directory));
         if let Some(token) = token {
             request = request.query("continuation-token", token);
         }
-        if shallow {
-            request = request.query("delimiter", "/");
-        }
+        request = match span {
+            Span::Children => request.query("delimiter", "/"),
+            Span::After(path) if token.is_none() => request.query("start-after", &(directory_key(directory) + path)),
+            Span::All | Span::After(_) => request,
+        };
         let mut page: Page = self.client.parse(directory, &self.client.send(request).await?)?;
         page.next_continuation_token
             .take_if(|next| !page.is_truncated || next.is_empty() || Some(next.as_str()) == token);
@@ -100,13 +110,13 @@ impl S3Store {
         Ok(page)
     }
 
-    pub(super) fn entries(self: Arc<Self>, directory: Uri) -> BoxStream<'static, Result<Entry>> {
-        let start = (self, directory, Some(None), None);
+    pub(super) fn entries(self: Arc<Self>, directory: Uri, span: Span) -> BoxStream<'static, Result<Entry>> {
+        let start = ((self, directory, span), Some(None), None);
         let pages = futures::stream::try_unfold(
             start,
-            |(store, directory, next, last): (_, _, Option<Option<String>>, Option<String>)| async move {
+            |((store, directory, span), next, last): (_, Option<Option<String>>, Option<String>)| async move {
                 let Some(token) = next else { return Result::Ok(None) };
-                let page = store.page(&directory, token.as_deref(), false).await?;
+                let page = store.page(&directory, token.as_deref(), &span).await?;
                 let entries =
                     page.entries(&directory_key(&directory)).map_err(|fault| store.client.about(&directory, fault))?;
                 // Comparisons rest on the order: a file out of place would look deleted.
@@ -121,7 +131,7 @@ impl S3Store {
                 let last = entries.last().map(|entry| entry.path.clone()).or(last);
                 Ok(Some((
                     futures::stream::iter(entries).map(Ok),
-                    (store, directory, page.next_continuation_token.map(Some), last),
+                    ((store, directory, span), page.next_continuation_token.map(Some), last),
                 )))
             },
         );
@@ -131,7 +141,7 @@ impl S3Store {
     pub(super) async fn prefixes(&self, directory: &Uri) -> Result<Vec<String>> {
         let (mut names, mut token) = (Vec::new(), None);
         loop {
-            let page = self.page(directory, token.as_deref(), true).await?;
+            let page = self.page(directory, token.as_deref(), &Span::Children).await?;
             for common in &page.common_prefixes {
                 names.push(page.relative(&common.prefix, &directory_key(directory))?.trim_end_matches('/').to_owned());
             }

@@ -3,8 +3,10 @@
 use super::client::S3Store;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::storage::attributes::Attributes;
+use crate::storage::copier::MOST_PARTS;
 use crate::storage::copier::parts;
 use crate::storage::http::{Request, quoted, unquoted};
+use crate::storage::store::Resumed;
 use crate::storage::store::{Existing, FileMeta, Store, Upload};
 use crate::storage::uri::Uri;
 use crate::tasks::each;
@@ -40,6 +42,24 @@ struct Unfinished {
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Written {
     pub e_tag: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ListedParts {
+    is_truncated: bool,
+    #[serde(default)]
+    part: Vec<ListedPart>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct ListedPart {
+    part_number: usize,
+    e_tag: String,
+    size: u64,
+    #[serde(rename = "ChecksumCRC32", default)]
+    crc: String,
 }
 
 pub(super) struct Multipart {
@@ -82,6 +102,30 @@ impl S3Store {
         let checks_crc = algorithm.is_some() && response.headers.get(ALGORITHM).is_some_and(|name| name == CRC32);
         let id = self.client.parse::<Started>(file, &response)?.upload_id;
         Ok(Multipart { store: self, file: file.clone(), id, checks_crc, parts: Mutex::default() })
+    }
+
+    pub(super) async fn resume(self: Arc<Self>, file: &Uri, id: &str) -> Result<Resumed> {
+        let (checksum, id) = id.split_once(' ').unwrap_or_default();
+        let (checks_crc, mut parts, mut sizes, mut last) = (checksum == CRC32, BTreeMap::new(), BTreeMap::new(), 0);
+        loop {
+            let request = Request::new(Method::GET, file).query("uploadId", id);
+            let request = request.query("part-number-marker", &last.to_string());
+            let page: ListedParts = self.client.parse(file, &self.client.send(request).await?)?;
+            let before = last;
+            for ListedPart { part_number, e_tag, size, crc } in page.part {
+                last = last.max(part_number);
+                // The completion has to repeat each part's checksum, so a part that is listed without one is sent again.
+                if let Some(index) = part_number.checked_sub(1).filter(|_| !(checks_crc && crc.is_empty())) {
+                    parts.insert(index, Part { etag: unquoted(&e_tag), crc: checks_crc.then_some(crc) });
+                    sizes.insert(index, size);
+                }
+            }
+            if !page.is_truncated || last == before || last as u64 >= MOST_PARTS {
+                let upload =
+                    Multipart { store: self, file: file.clone(), id: id.to_owned(), checks_crc, parts: parts.into() };
+                return Ok((Box::new(upload), sizes));
+            }
+        }
     }
 
     /// Listing uploads is a right of its own, and one that Requeen can do without.
@@ -134,6 +178,10 @@ impl Multipart {
 
 #[async_trait]
 impl Upload for Multipart {
+    fn id(&self) -> Option<String> {
+        Some(format!("{} {}", if self.checks_crc { CRC32 } else { "MD5" }, self.id))
+    }
+
     async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
         let crc = self.checks_crc.then(|| BASE64_STANDARD.encode(crc32fast::hash(&bytes).to_be_bytes()));
         let request = match &crc {

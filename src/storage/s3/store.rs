@@ -1,10 +1,12 @@
 //! The store's operations as S3 requests.
 
 use super::client::S3Store;
+use super::listing::Span;
 use super::multipart::Written;
 use crate::fault::{Outcomes, Result};
 use crate::storage::attributes::Attributes;
 use crate::storage::http::{Request, directory_key, unquoted};
+use crate::storage::store::Resumed;
 use crate::storage::store::{Entry, Existing, FileMeta, Generation, Properties, Store, Upload, rename_by_copy};
 use crate::storage::uri::Uri;
 use async_trait::async_trait;
@@ -48,7 +50,11 @@ impl S3Store {
 #[async_trait]
 impl Store for S3Store {
     fn list(self: Arc<Self>, directory: &Uri) -> BoxStream<'static, Result<Entry>> {
-        self.entries(directory.clone())
+        self.entries(directory.clone(), Span::All)
+    }
+
+    fn list_after(self: Arc<Self>, directory: &Uri, after: &str) -> Option<BoxStream<'static, Result<Entry>>> {
+        Some(self.entries(directory.clone(), Span::After(after.to_owned())))
     }
 
     async fn subdirectories(&self, directory: &Uri) -> Result<Vec<String>> {
@@ -105,6 +111,10 @@ impl Store for S3Store {
 
     async fn upload(self: Arc<Self>, file: &Uri, properties: &Properties) -> Result<Box<dyn Upload>> {
         Ok(Box::new(self.start(file, &properties.attributes).await?))
+    }
+
+    async fn resume_upload(self: Arc<Self>, file: &Uri, _: &Properties, id: &str) -> Result<Option<Resumed>> {
+        self.resume(file, id).await.map(Some)
     }
 
     async fn abandon_uploads(&self, file: &Uri) -> Result<()> {

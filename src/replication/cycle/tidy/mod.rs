@@ -89,7 +89,7 @@ impl Tidying<'_> {
     async fn used_by(&self, number: DumpNumber) -> Result<Option<BTreeSet<String>>> {
         let index = Inventory::uri(self.standby, number);
         let own = index.below(&self.standby.layout.inventory()).map(str::to_owned);
-        let inventory = self.standby.storage.find::<Inventory>(&index).await?;
+        let inventory = Inventory::find(self.standby, number).await?;
         Ok(inventory.map(|inventory| inventory.parts().cloned().chain(own).collect()))
     }
 
@@ -162,7 +162,7 @@ mod tests {
         let shard = |name: &str| vec![Shard { name: name.into(), first: String::new(), rows: 1, digests: None }];
         let objects = vec![InventoryEntry { partitions: shard(partitions), ..InventoryEntry::default() }];
         let uri = Inventory::uri(standby, DumpNumber(number));
-        standby.storage.save(&uri, &Inventory { objects, files: shard(files) }).await.unwrap();
+        standby.storage.save(&uri, &Inventory::new(objects, shard(files))).await.unwrap();
     }
 
     fn loaded(number: u64) -> Position {

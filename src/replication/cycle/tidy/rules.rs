@@ -14,7 +14,9 @@ const KEPT_DUMPS: usize = 10;
 const PROBE_LIFE: Duration = Duration::from_secs(3600);
 
 pub fn spent_staging(position: &Position, mut names: Vec<String>) -> Vec<String> {
-    names.retain(|name| number(name).is_some_and(|number| is_finished(position, number)));
+    names.retain(|name| {
+        number(name).is_some_and(|number| is_finished(position, number) && Some(number) != position.spares)
+    });
     names
 }
 

@@ -3,11 +3,10 @@
 use crate::digest::number;
 use crate::fault::{Kind, Result};
 use crate::formats::directory::with_rows;
-use crate::replication::dump::deferrals::Deferral;
 use crate::replication::dump::{FileAction, FileChange};
 use crate::replication::load::context::Load;
 use crate::storage::FileMeta;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 /// Gives what a file keeps when it moves: its size, with its name or, on an object store, its version.
 fn traits<'a>(change: &'a FileChange, meta: &'a FileMeta) -> impl Iterator<Item = u64> {
@@ -16,28 +15,38 @@ fn traits<'a>(change: &'a FileChange, meta: &'a FileMeta) -> impl Iterator<Item 
 }
 
 pub async fn defer_moved_from(load: &Load<'_>) -> Result<()> {
-    let mut followed = BTreeSet::new();
+    let mut followed = 0;
     loop {
-        let deferred = load.deferrals.groups();
+        let deferred = load.deferrals.all().iter().filter(|deferral| deferral.excuse.is_none()).count();
         if deferred == followed || load.undeferred().all(|change| change.changes.files_removed == 0) {
             return Ok(());
         }
-        let (mut awaited, mut going) = (HashSet::new(), Vec::new());
-        for batch in 0..load.manifest.file_batches {
-            for change in load.file_changes(batch).await? {
-                match (&change.action, deferred.contains(&change.group)) {
-                    (FileAction::Copy(copy), true) => awaited.extend(traits(&change, &copy.primary.meta)),
-                    (FileAction::Remove { file, .. }, false) => {
-                        going.extend(traits(&change, &file.stamp.meta).map(|mark| (mark, change.group)));
-                    }
-                    _ => {}
-                }
+        let mut awaited = HashSet::new();
+        for_each_file(load, |change| match &change.action {
+            FileAction::Copy(copy) if load.deferrals.lacks(change.group, &change.key) => {
+                awaited.extend(traits(change, &copy.primary.meta))
             }
-        }
-        for (_, group) in going.into_iter().filter(|(mark, _)| awaited.contains(mark)) {
-            let problem = "one of its files seems to have moved to a table that is held; it follows with that table";
-            load.deferrals.add(Deferral::new(group, None, Kind::Refused.because(problem)));
-        }
+            _ => {}
+        })
+        .await?;
+        let problem = "one of its files seems to have moved to a table that is held; it follows with that table";
+        for_each_file(load, |change| match &change.action {
+            FileAction::Remove { file, .. }
+                if !load.is_deferred(change)
+                    && traits(change, &file.stamp.meta).any(|mark| awaited.contains(&mark)) =>
+            {
+                load.deferrals.add(load.deferral_of(change, Kind::Refused.because(problem)))
+            }
+            _ => {}
+        })
+        .await?;
         followed = deferred;
     }
+}
+
+async fn for_each_file(load: &Load<'_>, mut visit: impl FnMut(&FileChange)) -> Result<()> {
+    for batch in 0..load.manifest.file_batches {
+        load.file_changes(batch).await?.iter().for_each(&mut visit);
+    }
+    Ok(())
 }

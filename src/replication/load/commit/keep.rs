@@ -63,7 +63,7 @@ async fn keep_definitions(load: &Load<'_>, change: &ObjectChange, trash: &Trash)
         let changes = load.partition_changes(change, batch).await?;
         for quarantine in [false, true] {
             let lost = changes.iter().filter_map(|change| match change {
-                PartitionChange::Drop { name, foreign } if *foreign == quarantine => Some(name.clone()),
+                PartitionChange::Drop { name, foreign, .. } if *foreign == quarantine => Some(name.clone()),
                 PartitionChange::Put { name, foreign: true, .. } if quarantine => Some(name.clone()),
                 _ => None,
             });

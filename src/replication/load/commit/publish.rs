@@ -8,7 +8,7 @@ use crate::replication::load::copy::transfer::Transfer;
 use crate::replication::load::directories::DirectoryAccess;
 use crate::replication::load::removal::{drop_if_archived, log_removal, remove_files};
 use crate::replication::load::trash::Trash;
-use crate::storage::copier::{Copier, Source};
+use crate::storage::copier::{Copier, CopyOptions, Source};
 use crate::storage::{Existing, FileMeta, Properties, Uri};
 use crate::tasks::each;
 use std::collections::BTreeMap;
@@ -51,7 +51,7 @@ async fn published_earlier(
 ) -> Result<Vec<(usize, Written)>> {
     let left = copied.written.iter().filter(|(index, _)| !written.contains_key(index));
     let found = each(load.parallelism(), left, async |(index, staged)| {
-        let change = changes.get(*index).filter(|change| load.is_staged(change));
+        let change = changes.get(*index).filter(|change| load.is_staged(change) && load.deferrals.has(change.group));
         let Some(FileAction::Copy(copy)) = change.map(|change| &change.action) else { return Ok(None) };
         let is_new = |meta: &FileMeta| {
             meta.size == staged.meta.size && copy.replaces.as_ref().is_none_or(|old| old.stamp.meta != *meta)
@@ -75,7 +75,7 @@ async fn publish_batch(
     let written = each(load.parallelism(), runs, |run| async move {
         let mut written = Vec::new();
         for &(index, change) in run {
-            let staging = load.staging(change, batch, index).filter(|_| !load.deferrals.has(change.group));
+            let staging = load.staging(change, batch, index).filter(|_| !load.is_deferred(change));
             let Some(staging) = staging else { break };
             let file = publish_one(load, change, &staging, copied.written.get(&index), trash).await;
             written.extend(load.deferrals.absorb(change.group, None, file)?.flatten().map(|file| (index, file)));
@@ -143,8 +143,9 @@ async fn swap_in(
     }
     let has_owners = |uri: &Uri| !uri.scheme.is_object_store();
     if has_owners(&copy.from) && has_owners(&copy.to) && !has_owners(staging) {
-        let (source, closed) = (Source { storage, uri: staging, meta: staged }, Some(Properties::closed()));
-        let meta = Copier::new(None).copy_as(source, closed, (storage, &copy.to), Existing::Replace, &|_| ()).await?;
+        let source = Source { storage, uri: staging, meta: staged };
+        let closed = CopyOptions { properties: Some(Properties::closed()), ..CopyOptions::default() };
+        let meta = Copier::default().copy_as(source, closed, (storage, &copy.to), Existing::Replace, &|_| ()).await?;
         return storage.at(staging)?.delete(staging).await.isolate().map(|_| meta);
     }
     match load.mover.rename(staging, staged, &copy.to).await.isolate()? {

@@ -80,7 +80,7 @@ async fn copy_batch(load: &Load<'_>, batch: u32, begun: bool, permits: &Semaphor
     let written = each(load.parallelism(), changes.iter().enumerate(), |(index, change)| async move {
         let _permit = permits.acquire().await;
         let written = copy_file(load, change, load.staging(change, batch, index), begun).await;
-        Ok(load.deferrals.absorb(change.group, None, written)?.flatten().map(|written| (index, written)))
+        Ok(load.absorb_at(change, written)?.flatten().map(|written| (index, written)))
     });
     let written = written.await?.into_iter().flatten().collect();
     if let Some(access) = &access {

@@ -1,12 +1,13 @@
 //! Decides what one change needs before the commit, given what an earlier attempt may have left.
 
 use super::transfer::Transfer;
+use crate::digest::digest;
+use crate::fault::Outcomes;
 use crate::fault::{Fault, Kind, Result};
-use crate::replication::dump::deferrals::Group;
 use crate::replication::dump::journal::Written;
 use crate::replication::dump::{FileAction, FileChange};
 use crate::replication::load::context::Load;
-use crate::storage::copier::PART_BYTES;
+use crate::storage::copier::{CopyOptions, LARGE_BYTES, PART_BYTES};
 use crate::storage::{Family, FileMeta, Uri};
 
 /// `begun` says that an earlier attempt may have written the file, or a part of it.
@@ -17,10 +18,20 @@ pub async fn copy_file(
     begun: bool,
 ) -> Result<Option<Written>> {
     let transfer = Transfer::new(load);
-    let written = write(load, transfer, change, staging, begun).await;
-    match (make_way(load, change, written).await, transfer) {
-        (Err(fault), Some(transfer)) => Err(transfer.blame(fault).await),
-        (written, _) => written,
+    let written = write(load, transfer, change, staging.clone(), begun).await;
+    match (make_way(load, change, written).await, &change.action, transfer) {
+        (Err(Fault { kind: Kind::Missing, .. }), FileAction::Copy(copy), _) if copy.may_expire => Ok(None),
+        (Err(fault), FileAction::Copy(copy), Some(transfer)) if fault.kind == Kind::Unavailable => {
+            let fault = transfer.blame(fault).await;
+            // The copier has kept its parts for a next attempt, and none follows a deferral.
+            if fault.is_local() && copy.primary.meta.size >= LARGE_BYTES {
+                let to = staging.as_ref().unwrap_or(&copy.to);
+                load.storage().at(to)?.abandon_uploads(to).await?;
+            }
+            Err(fault)
+        }
+        (Err(fault), _, Some(transfer)) => Err(transfer.blame(fault).await),
+        (written, ..) => written,
     }
 }
 
@@ -32,7 +43,7 @@ async fn write(
     begun: bool,
 ) -> Result<Option<Written>> {
     load.lease.check()?;
-    let (storage, waits) = (load.storage(), waits(load, change.group));
+    let (storage, waits) = (load.storage(), waits(load, change));
     let copy = match (&change.action, transfer) {
         (FileAction::Copy(copy), _) => copy,
         (FileAction::MakeDirectory { at, .. }, _) if staging.is_none() && !waits => {
@@ -43,14 +54,20 @@ async fn write(
     };
     let to = staging.as_ref().unwrap_or(&copy.to);
     let size = copy.rewritten.as_ref().map_or(&copy.primary.meta, |(_, meta)| meta).size;
-    if begun && (size > PART_BYTES || to.scheme.family() == Family::Hdfs) {
+    let present = if begun { load.look_for_own(to).await? } else { None };
+    let note = format!("uploads/{}", digest(&change.key));
+    let may_resume = begun && size >= LARGE_BYTES && present.is_none() && transfer.is_some() && !waits;
+    let earlier_note = if may_resume { load.directory.find(&note).await.sound()?.ok().flatten() } else { None };
+    if begun && earlier_note.is_none() && (size > PART_BYTES || to.scheme.family() == Family::Hdfs) {
         storage.at(to)?.abandon_uploads(to).await?;
     }
-    let present = if begun { load.look_for_own(to).await? } else { None };
     match (present, transfer) {
-        (Some(meta), Some(transfer)) => transfer.adopt(change.group, copy, to, meta).await.map(Some),
+        (Some(meta), Some(transfer)) => transfer.adopt(change, copy, to, meta).await.map(Some),
         (Some(meta), None) => Ok(Some(Written { meta, current: false })),
-        (None, Some(transfer)) if !waits => transfer.copy(change.group, copy, staging.as_ref()).await.map(Some),
+        (None, Some(transfer)) if !waits => {
+            let options = CopyOptions { note_at: Some(load.directory.uri.join(note)), earlier_note, properties: None };
+            transfer.copy(change, copy, staging.as_ref(), options).await.map(Some)
+        }
         (None, _) => {
             tracing::debug!(file = %copy.to, group = change.group.0, "not copied: its group is deferred");
             Ok(None)
@@ -58,11 +75,13 @@ async fn write(
     }
 }
 
-/// One busy file must not keep a first copy from advancing, and no reader sees a table that is not there yet.
-fn waits(load: &Load, group: Group) -> bool {
-    let goes_on =
-        load.new_groups.contains(&group) && load.deferrals.of([group]).iter().all(|deferral| deferral.passing);
-    load.deferrals.has(group) && !goes_on
+/// One busy file must not keep the others from arriving. They go on wherever no reader is misled by them: to a table
+/// that is not there yet, to the staging directory, or to a plain directory that only gains files.
+fn waits(load: &Load, change: &FileChange) -> bool {
+    let is_hidden = load.new_groups.contains(&change.group) || load.is_staged(change);
+    let is_passing = || load.deferrals.of([change.group]).iter().all(|deferral| deferral.passing);
+    load.scan_deferrals.covers(change.group, &change.key)
+        || (load.deferrals.has(change.group) && !(is_hidden && is_passing()))
 }
 
 /// An empty file in the place of a directory fails every copy below it, or hides them. It has nothing to keep.

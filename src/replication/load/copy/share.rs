@@ -5,6 +5,7 @@ use super::{create_database, reading};
 use crate::api::progress::ProgressStage;
 use crate::fault::{Outcomes, Result};
 use crate::lock::Guard;
+use crate::replication::dump::DumpDirectory;
 use crate::replication::dump::Weight;
 use crate::replication::dump::journal::{SHARED, STARTED};
 use crate::replication::load::context::{Load, Sites};
@@ -43,7 +44,8 @@ impl Share {
 
 pub async fn copy_share(pair: &Pair, guard: &Guard<Record>, position: &Position, share: Share) -> Result<()> {
     let Some(number) = position.pending else { return Ok(()) };
-    let (load, None) = Load::open(Sites::Both(pair), guard, number, position.inventory).await? else {
+    let dump = DumpDirectory::new(&pair.standby.home, number);
+    let (load, None) = Load::open(Sites::Both(pair), guard, dump, position.inventory).await? else {
         return Ok(());
     };
     // Another worker may have just created it. A refusal is for the load to report.

@@ -1,11 +1,12 @@
 //! The part of copying a file that needs the primary.
 
 use crate::fault::{Fault, Kind, Outcomes, Result};
-use crate::replication::dump::deferrals::Group;
+use crate::replication::dump::FileChange;
 use crate::replication::dump::journal::Written;
 use crate::replication::dump::{FileAmendment, FileCopy};
 use crate::replication::load::context::Load;
 use crate::replication::pair::Pair;
+use crate::storage::copier::CopyOptions;
 use crate::storage::copier::Source;
 use crate::storage::likeness::Likeness;
 use crate::storage::{Existing, FileMeta, Uri};
@@ -23,38 +24,48 @@ impl<'a> Transfer<'a> {
     }
 
     /// Copies the file to `staging`, or else to its own place.
-    pub(super) async fn copy(self, group: Group, copy: &FileCopy, staging: Option<&Uri>) -> Result<Written> {
+    pub(super) async fn copy(
+        self,
+        change: &FileChange,
+        copy: &FileCopy,
+        staging: Option<&Uri>,
+        options: CopyOptions,
+    ) -> Result<Written> {
         let to = staging.unwrap_or(&copy.to);
         let twin = self.copy_twin(copy, to, staging.is_some()).await;
         if let Ok(Some(meta)) = &twin {
-            tracing::debug!(file = %copy.to, "copied within the standby, which has it under its old name");
+            tracing::debug!(file = %copy.to, "copied within the standby, which has it in another place");
             // The twin may be from before the primary's file got its properties.
             let amended = Likeness::Whole.amend(self.original(copy), self.at_standby(to, meta)).await;
-            let amended = self.load.deferrals.absorb(group, None, amended)?;
+            let amended = self.load.absorb_at(change, amended)?;
             self.pair.progress.update(|status| status.files_done += 1);
             return Ok(Written { current: amended.is_some(), meta: amended.unwrap_or_else(|| meta.clone()) });
         }
         let written = match twin {
-            Ok(_) => self.write(copy, to, staging.is_some()).await,
+            Ok(_) => self.write(copy, to, staging.is_some(), options).await,
             Err(fault) => Err(fault),
         };
         // A policy that shares the directory may have copied the file since the scan, or only the reply was lost.
         if written.as_ref().is_err_and(|fault| matches!(fault.kind, Kind::Changed | Kind::Unavailable))
             && let Some(meta) = self.load.storage().stat(to).await?
         {
-            return self.adopt(group, copy, to, meta).await;
+            return self.adopt(change, copy, to, meta).await;
         }
         written.map(Written::current).inspect(|_| self.pair.progress.update(|status| status.files_done += 1))
     }
 
-    async fn write(self, copy: &FileCopy, to: &Uri, is_staged: bool) -> Result<FileMeta> {
+    async fn write(self, copy: &FileCopy, to: &Uri, is_staged: bool, options: CopyOptions) -> Result<FileMeta> {
         let advanced = |bytes| self.pair.progress.update(|status| status.bytes_done += bytes);
-        let given = match copy.rewritten {
+        let properties = match copy.rewritten {
             Some(_) => Some(Likeness::Access.properties(self.original(copy), to).await?),
             None => None,
         };
         let (content, target) = (self.content(copy), (self.load.storage(), to));
-        let meta = self.pair.copier.copy_as(content, given, target, Existing::Refuse, &advanced).await?;
+        let meta = self
+            .pair
+            .copier
+            .copy_as(content, CopyOptions { properties, ..options }, target, Existing::Refuse, &advanced)
+            .await?;
         let why = if copy.replaces.is_some() { "differs" } else { "is new" };
         tracing::debug!(file = %copy.to, bytes = meta.size, staged = is_staged, "copied: it {why}");
         Ok(meta)
@@ -71,14 +82,20 @@ impl<'a> Transfer<'a> {
     }
 
     /// Takes over a file that a killed attempt, or another policy, may have written.
-    pub(super) async fn adopt(self, group: Group, copy: &FileCopy, uri: &Uri, meta: FileMeta) -> Result<Written> {
+    pub(super) async fn adopt(
+        self,
+        change: &FileChange,
+        copy: &FileCopy,
+        uri: &Uri,
+        meta: FileMeta,
+    ) -> Result<Written> {
         let (source, present) = (self.content(copy), self.at_standby(uri, &meta));
         let same = match source.has_digest_of(present) {
             true => Ok(true),
             false => self.pair.copier.same_content(source, present).await,
         };
         // If the primary's version is gone, the file is still ours by the dump's word.
-        let same = self.load.deferrals.absorb(group, None, same)?;
+        let same = self.load.absorb_at(change, same)?;
         if same == Some(false) {
             return Err(Kind::Changed.because(format!("someone wrote {uri} after the scan")));
         }

@@ -7,9 +7,13 @@ use super::commit::Committed;
 use super::context::{Attempt, Load};
 use super::removal::remove_files;
 use super::torn;
+use crate::api::replication_state::Changes;
 use crate::fault::Result;
+use crate::replication::dump::journal::Written;
 use crate::replication::dump::journal::{FileReceipt, Journal};
+use crate::replication::dump::spares::{Spare, Spares};
 use crate::replication::dump::{Batch, DumpDirectory, FileChange};
+use crate::replication::dump::{FileAction, PartitionChange};
 use crate::replication::inventory::{Inventory, InventoryEntry, Rewrite};
 use crate::tasks::ahead;
 use futures::TryStreamExt;
@@ -23,8 +27,9 @@ const BATCHES_AHEAD: usize = 8;
 pub struct Settled {
     pub inventory: Inventory,
     pub journal: Journal,
-    /// How many of the dump's removals were left out, for another database's sake.
-    pub spared_files: u64,
+    /// What was left out, because its unit waits or for another database's sake.
+    pub left_out: Changes,
+    pub has_spares: bool,
 }
 
 pub async fn settle(load: &Load<'_>, Committed { journal, trash, attempt }: Committed) -> Result<Settled> {
@@ -33,6 +38,7 @@ pub async fn settle(load: &Load<'_>, Committed { journal, trash, attempt }: Comm
     let mut sparing = Sparing::new(load, &objects);
     let mut files = Rewrite::new(&load.shards, load.number(), &load.inventory.files);
     let reads = (0..load.manifest.file_batches).map(|batch| copied_batch(load.directory.clone(), batch));
+    let (mut left_out, mut spares) = (waiting_partitions(load).await?, Spares::default());
     let mut batches = ahead(BATCHES_AHEAD, reads);
     while let Some((batch, changes, copied)) = batches.try_next().await? {
         let unspared = sparing.sift(&changes).await?;
@@ -46,14 +52,24 @@ pub async fn settle(load: &Load<'_>, Committed { journal, trash, attempt }: Comm
             if let Some(row) = rules.new_row(change, written) {
                 files.set(&change.key, row).await?;
             }
+            if load.deferrals.has_unit(change.group, &change.key) && !load.deferrals.has(change.group) {
+                left_out += counts(change);
+            }
+            if let (FileAction::Copy(copy), Some(Written { meta, current: true }), None) =
+                (&change.action, copied.written.get(&index), written)
+                && let Some(uri) = load.staging(change, batch, index).filter(|_| copy.rewritten.is_none())
+            {
+                spares.add(&change.key, Spare { primary: copy.primary.meta.clone(), uri, meta: meta.clone() });
+            }
         }
     }
-    let inventory = Inventory { objects, files: files.finish().await? };
+    let inventory = Inventory::new(objects, files.finish().await?);
     torn::note_removals(load, &deferred_before).await?;
     if attempt == Attempt::Resumed {
         trash.own.renew().await?;
     }
-    Ok(Settled { inventory, journal, spared_files: sparing.spared_files })
+    left_out.files_removed += sparing.spared_files;
+    Ok(Settled { inventory, journal, left_out, has_spares: spares.save(&load.standby().home, load.number()).await? })
 }
 
 /// Gives the old inventory's objects, with the journal's in place of those that the load has touched.
@@ -72,4 +88,37 @@ async fn copied_batch(directory: DumpDirectory, batch: u32) -> Result<(u32, Vec<
     let (files, receipt) = (DumpDirectory::files(batch), FileReceipt::of_copy(batch));
     let (Batch { changes }, copied) = futures::try_join!(directory.open(&files), directory.open(&receipt))?;
     Ok((batch, changes, copied))
+}
+
+/// What the dump has counted for this change.
+fn counts(change: &FileChange) -> Changes {
+    let none = Changes::default();
+    match &change.action {
+        FileAction::Copy(copy) => {
+            let none = Changes { files_removed: copy.replaces.is_some().into(), ..none };
+            match copy.twin {
+                Some(_) => Changes { files_moved: 1, ..none },
+                None => Changes { files_copied: 1, bytes_copied: copy.primary.meta.size, ..none },
+            }
+        }
+        FileAction::Remove { .. } if !change.key.ends_with('/') => Changes { files_removed: 1, ..none },
+        _ => none,
+    }
+}
+
+async fn waiting_partitions(load: &Load<'_>) -> Result<Changes> {
+    let mut counts = Changes::default();
+    for object in load.undeferred().filter(|object| load.deferrals.has_units(object.group)) {
+        for batch in 0..object.partition_batches {
+            for change in load.sorted_partition_changes(object, batch).await?.1 {
+                match change {
+                    PartitionChange::Put { exists: false, .. } => counts.partitions_added += 1,
+                    PartitionChange::Put { .. } => counts.partitions_altered += 1,
+                    PartitionChange::Drop { .. } => counts.partitions_dropped += 1,
+                    PartitionChange::Note { .. } => {}
+                }
+            }
+        }
+    }
+    Ok(counts)
 }

@@ -36,7 +36,8 @@ impl<'a> RowRules<'a> {
 
     /// `None` leaves the key's row as it is, and `Some(None)` removes it.
     pub fn new_row(&self, change: &FileChange, written: Option<&Written>) -> Option<Option<Row>> {
-        let (is_deferred, is_shown) = (self.load.deferrals.has(change.group), self.shown.contains(&change.group));
+        let is_deferred = self.load.is_deferred(change);
+        let is_shown = self.shown.contains(&change.group) && !self.load.deferrals.has_unit(change.group, &change.key);
         let (primary, alias) = match &change.action {
             // A file that an earlier load left unpublished must not be removed once readers may need it.
             FileAction::Note(row) => return (!is_deferred || (is_shown && row.is_some())).then(|| row.clone()),

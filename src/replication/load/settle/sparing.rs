@@ -44,7 +44,7 @@ impl<'a> Sparing<'a> {
     /// Gives the changes without the removals of such files.
     pub async fn sift<'c>(&mut self, changes: &'c [FileChange]) -> Result<Vec<&'c FileChange>> {
         let released = |change: &'c FileChange| match &change.action {
-            FileAction::Remove { file, .. } if !self.load.deferrals.has(change.group) => {
+            FileAction::Remove { file, .. } if !self.load.is_deferred(change) => {
                 let lost = match enclosing(&self.reached, &change.key) {
                     None => enclosing(&self.before, &change.key).map_or(change.key.as_str(), |(tree, _)| tree),
                     Some((true, _)) => &change.key,

@@ -18,13 +18,15 @@ pub async fn note_swaps(load: &Load<'_>, deferred_before: &BTreeSet<Group>, tras
     newly_deferred.retain(|group| !load.new_groups.contains(group));
     for (group, labels) in labels(load) {
         let earlier: Vec<_> = others.extract_if(.., |torn| !torn.objects.is_disjoint(&labels)).collect();
-        let goes_on = !earlier.is_empty() && (load.deferrals.has(group) || load.manifest.is_partial);
+        let goes_on = !earlier.is_empty()
+            && (load.deferrals.has(group) || load.deferrals.has_units(group) || load.manifest.is_partial);
         if goes_on || newly_deferred.contains(&group) {
             groups
                 .insert(group, earlier.into_iter().fold(TornGroup { objects: labels, ..TornGroup::default() }, merged));
         }
     }
     let undo = |torn: &mut TornGroup, change: FileChange| match whole_before(&change) {
+        _ if load.deferrals.has_unit(change.group, &change.key) => {}
         // A load of some partitions has made just those whole.
         _ if !load.deferrals.has(change.group) => torn.files.retain(|_, whole| whole.unit != change.unit),
         Some(whole) => drop(torn.files.entry(change.key).or_insert(whole)),

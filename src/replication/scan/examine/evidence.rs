@@ -2,6 +2,8 @@
 
 use crate::digest::number;
 use crate::replication::scan::focus::Part;
+use crate::site::locations::Place;
+use std::collections::HashSet;
 
 #[derive(Default)]
 pub struct Evidence {
@@ -18,11 +20,23 @@ pub struct Evidence {
     pub pointer: Option<String>,
     /// Where a scout found it to differ.
     pub differing: Option<Part>,
+    /// The units that gain rows or a definition, by their digests.
+    pub gaining: HashSet<u64>,
+    /// The last plain units that it gains something in.
+    pub written: Vec<Place>,
 }
+
+pub const MOST_WRITTEN: usize = 32;
 
 impl Evidence {
     pub fn differs(&mut self, how: impl Into<String>) {
         self.differences.add(how.into(), "");
+    }
+
+    pub fn note_written(&mut self, unit: Place) {
+        self.written.retain(|other| *other != unit);
+        self.written.push(unit);
+        self.written.drain(..self.written.len().saturating_sub(MOST_WRITTEN));
     }
 
     pub fn lose(&mut self, name: &str) {

@@ -3,6 +3,8 @@
 use super::evidence::Evidence;
 use crate::catalog::objects::TableKind;
 use crate::fault::Fault;
+use crate::formats;
+use crate::formats::FileSource;
 use crate::formats::Reached;
 use crate::formats::transactional::View;
 use crate::replication::dump::deferrals::{Deferral, Group};
@@ -23,6 +25,10 @@ pub struct Examined {
     pub views: Views,
     /// A table has it if its metadata names its files.
     pub reached: Option<Arc<Reached>>,
+    /// That metadata is as it was when the table was last replicated.
+    pub has_same_pointer: bool,
+    /// Its group has no other member.
+    pub is_alone: bool,
     pub evidence: Evidence,
     /// Each decision about the object is logged in it.
     pub span: Span,
@@ -45,6 +51,24 @@ pub struct Footprint {
     pub extent: Extent,
     /// The keys of its dropped partitions' directories, in a scan that compares only what events named.
     pub vacated: BTreeMap<String, ()>,
+    pub gone: Gone,
+    /// A partition has left one directory for another, so the two cannot wait apart.
+    pub has_relocated: bool,
+}
+
+/// The partitions that went while the scan ran.
+#[derive(Default)]
+pub struct Gone {
+    /// The keys of the directories of those that the standby has.
+    pub directories: Vec<String>,
+    /// The standby has never had one of them.
+    pub has_unreplicated: bool,
+}
+
+impl Gone {
+    pub fn is_empty(&self) -> bool {
+        self.directories.is_empty() && !self.has_unreplicated
+    }
 }
 
 /// How much of an object is compared.
@@ -96,6 +120,8 @@ impl Examined {
             footprint: Footprint::default(),
             views,
             reached: None,
+            has_same_pointer: false,
+            is_alone: false,
             evidence: Evidence::default(),
             span,
         }
@@ -111,6 +137,13 @@ impl Examined {
 
     pub fn is_transactional(&self) -> bool {
         self.change.next.kind.is_some_and(TableKind::is_transactional)
+    }
+
+    /// Whether it is a table whose rows are whatever files its directories have.
+    pub fn is_plain(&self) -> bool {
+        self.matched.primary_table().is_some_and(|table| {
+            formats::of(table).file_source() == FileSource::Listing && table.kind() != TableKind::View
+        })
     }
 
     /// It defers the object's group, and names the object as the cause.

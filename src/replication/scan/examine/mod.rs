@@ -10,8 +10,9 @@ mod partitions;
 mod write_ids;
 
 pub use decide::restore_foreign_keys;
-pub use evidence::Evidence;
+pub use evidence::{Evidence, MOST_WRITTEN};
 pub use examined::Examined;
+pub use object::complete_busy;
 pub use write_ids::needs_write_ids;
 
 use super::context::Context;

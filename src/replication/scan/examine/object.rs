@@ -2,16 +2,20 @@
 
 use super::examined::{Examined, Extent};
 use super::{decide, open_files, partitions, write_ids};
+use crate::catalog::CONNECTIONS;
 use crate::catalog::objects::{Table, TableKind};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::formats::directory::globs;
 use crate::formats::{self, FileSource, Survey, Surveyed, Surveyor};
 use crate::replication::definition::{Definition, Reach, Subject, check_supported, migration, respell};
+use crate::replication::dump::deferrals::Group;
 use crate::replication::inventory::Ownership;
 use crate::replication::scan::context::{Context, Purpose};
 use crate::site::WAREHOUSE;
 use crate::site::locations::{Locations, Place, Shape};
 use crate::storage::format;
+use crate::tasks::each;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A failure that concerns only this object defers it. A view `loses_source` if the standby drops a table that it reads.
@@ -83,7 +87,10 @@ async fn compare(context: &Context<'_>, object: &mut Examined, loses_source: boo
     let migrated = migration::apply(&wanted, object.change.next.ownership.as_ref());
     decide::update_object(object, &migrated, &pair.standby.catalog.dialect(), loses_source)?;
     object.change.wanted = Some(wanted);
-    let part = context.request.part(object.name()).filter(|part| decide::allows_part(object, part, reach.own()));
+    // Only all of a table shows the loss for which it waits, and no event may take a piece of it meanwhile.
+    let may_wait = context.position.approval.is_some() && context.position.may_be_unprotected(object.name());
+    let part =
+        context.request.part(object.name()).filter(|part| !may_wait && decide::allows_part(object, part, reach.own()));
     partitions::compare(context, object, part, reach).await
 }
 
@@ -141,7 +148,7 @@ async fn survey(context: &Context<'_>, object: &mut Examined, table: &Table, rea
         Some(name) => context.shards.find(name).await?,
         None => None,
     };
-    let before = earlier.as_ref().map(|earlier| (earlier.basis.clone(), earlier.table_version.clone()));
+    let before = earlier.as_ref().map(Survey::version);
     let surveyor = Surveyor::new(
         &context.pair.primary,
         &context.pair.standby.home,
@@ -151,8 +158,9 @@ async fn survey(context: &Context<'_>, object: &mut Examined, table: &Table, rea
     let Surveyed { survey, reached } = surveyor.survey(table, &reach.clone().into_places(), earlier).await?;
     surveyor.places(&survey)?.into_iter().for_each(|place| reach.add(place));
     object.reached = Some(Arc::new(reached));
+    object.has_same_pointer = before == Some(survey.version());
     object.change.next.survey = match context.purpose {
-        _ if before == Some((survey.basis.clone(), survey.table_version.clone())) => name,
+        _ if object.has_same_pointer => name,
         Purpose::Dump(directory) => {
             let too_many =
                 |_| Kind::Refused.because("its snapshots name too many files; expire some, or exclude the table");
@@ -161,4 +169,27 @@ async fn survey(context: &Context<'_>, object: &mut Examined, table: &Table, rea
         Purpose::Plan | Purpose::Scout | Purpose::Verify { .. } => None,
     };
     Ok(())
+}
+
+/// A load needs the details of each table that it touches. Tells whether those that were vouched for are as they were.
+///
+/// The `busy` groups have files to change.
+pub async fn complete_busy(context: &Context<'_>, objects: &mut [Examined], busy: &BTreeSet<Group>) -> Result<bool> {
+    let is_needed = |object: &&mut Examined| {
+        matches!(context.purpose, Purpose::Dump(_))
+            && object.matched.vouched().is_some()
+            && (object.has_work() || busy.contains(&object.group()))
+    };
+    let held = each(CONNECTIONS, objects.iter_mut().filter(is_needed), async |Examined { matched, change, .. }| {
+        let (Some(mut source), Some(wanted)) = (matched.primary().cloned(), &mut change.wanted) else {
+            return Ok(true);
+        };
+        let read = source.complete(&context.pair.primary, matched.name()).await.isolate()?;
+        let whole =
+            read.and_then(|()| context.translator.wanted(&source.definition, change.next.kind, &mut Reach::default()));
+        let Ok(whole) = whole else { return Ok(false) };
+        (wanted.constraints, wanted.statistics) = (whole.constraints, whole.statistics);
+        Ok(source.definition.stamp() == change.next.primary.stamp)
+    });
+    Ok(!held.await?.contains(&false))
 }

@@ -5,12 +5,16 @@ use super::trees::Trees;
 use crate::digest::digest;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::formats::Content;
+use crate::formats::FileId;
+use crate::formats::FileRole;
+use crate::formats::Reached;
 use crate::replication::dump::{FileAction, FileAmendment, FileCopy, Present};
 use crate::replication::inventory::{Lookup, Shard};
 use crate::replication::scan::context::Context;
 use crate::replication::scan::examine::Examined;
 use crate::replication::scan::listing::Listed;
 use crate::storage::{Existing, FileMeta, Uri};
+use std::sync::Arc;
 
 pub enum Planned {
     Nothing,
@@ -60,13 +64,20 @@ impl<'a> Planner<'a> {
             return Ok(Planned::Action(FileAction::MakeDirectory { at: to, primary, from: Some(source.uri()) }));
         }
         let (twin, rewritten) = match case.role.rewritten().map(|rewritten| &rewritten.content) {
-            None => (self.twin(object, case, source).await?, None),
+            None => {
+                let spare = self.context.spares.of(&case.key, &source.stamp.meta);
+                (self.twin(object, case, source).await?.or(spare), None)
+            }
             Some(Some(content)) => (None, self.staged(case, content).await?),
             Some(None) => return Ok(Planned::LostRewritten(to)),
         };
         let replaces = case.at_standby();
         let to = replaces.as_ref().map_or(to, |present| present.uri.clone());
-        let copy = FileCopy { from: source.uri(), primary, to, replaces, twin, rewritten };
+        let is_spare = |reached: &Arc<Reached>| object.is_alone && reached.can_do_without(FileId::of(&case.key));
+        let may_expire = matches!(case.role, FileRole::Data(_))
+            && replaces.is_none()
+            && object.reached.as_ref().is_some_and(is_spare);
+        let copy = FileCopy { from: source.uri(), primary, to, replaces, twin, rewritten, may_expire };
         Ok(Planned::Action(FileAction::Copy(copy.into())))
     }
 

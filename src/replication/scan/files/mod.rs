@@ -2,6 +2,7 @@
 
 mod actions;
 mod batches;
+mod changing;
 mod checks;
 mod decide;
 mod inspect;
@@ -15,15 +16,26 @@ use super::context::Context;
 use super::examine::Examined;
 use super::glance::{Glance, Witness};
 use super::grouping::Grouped;
+use super::listing;
 use super::listing::list;
 use crate::fault::{Kind, Result};
 use crate::formats;
 use crate::formats::transactional::{Compacting, cleaned_early};
+use crate::replication::dump::Action;
 use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::replication::inventory::{Join, Shard, Totals};
+use crate::replication::scan::Fenced;
+use crate::replication::scan::listing::Column;
+use crate::replication::scan::listing::Recorded;
+use crate::replication::scan::listing::Sharing;
+use crate::replication::scan::listing::Size;
+use crate::replication::scan::listing::TreeToList;
+use crate::replication::scan::request::Care;
+use changing::Changing;
 use checks::SideFiles;
 use decide::{Judge, Roles};
 use futures::{StreamExt, TryStreamExt};
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use trees::Trees;
 use walk::{Walk, Walked};
@@ -38,6 +50,10 @@ pub struct Compared {
     /// These groups are deferred until a scan of everything shows where their files went.
     pub awaiting_scan: BTreeSet<Group>,
     lost_rewritten: BTreeSet<Group>,
+    /// A table was not listed, since its pointer had not moved, and yet it needs work.
+    pub has_misleading_pointer: bool,
+    /// About how many requests its listings took.
+    pub listings: u64,
 }
 
 impl Compared {
@@ -59,18 +75,30 @@ pub async fn compare(context: &Context<'_>, grouped: Grouped, shards: &[Shard]) 
     let Grouped { mut objects, deferrals } = grouped;
     if !context.pair.policy.copies_files {
         let (work, awaiting_scan, lost_rewritten) = Default::default();
-        return Ok(Compared { objects, deferrals, work, awaiting_scan, lost_rewritten });
+        return Ok(Compared {
+            objects,
+            deferrals,
+            work,
+            awaiting_scan,
+            lost_rewritten,
+            has_misleading_pointer: false,
+            listings: 0,
+        });
     }
     let witness = witness(context, &objects).await?;
     let (pair, trees, roles) = (context.pair, Trees::new(&objects), Roles::new(&objects));
     let (side_files, compacting) = (SideFiles::new(&objects), Compacting::default());
-    let [mut source, present] = trees.to_list(&objects, &deferrals, context.has_unmarked_compactions(), &compacting);
+    let [mut source, mut present] =
+        trees.to_list(&objects, &deferrals, context.has_unmarked_compactions(), &compacting);
+    let unlisted = shorten(context, &objects, shards, [&mut source, &mut present]);
     for tree in &mut source {
         let table = trees.places.get(&tree.key).and_then(|(_, index)| objects[*index].matched.primary_table());
         let file_source = table.filter(|_| tree.key.ends_with('/')).map(|table| formats::of(table).file_source());
         tree.observer = witness.as_ref().map(|witness| witness.observer(file_source));
     }
-    let width = TREES_AHEAD.min(pair.policy.parallelism);
+    let sharing = if context.request.focus.is_none() { Sharing::WithNeighbours } else { Sharing::Alone };
+    let listings = listing::cost(&source, sharing) + listing::cost(&present, sharing);
+    let width = (TREES_AHEAD.min(pair.policy.parallelism), sharing);
     let live = pairs::merge(
         inspect::with_revisions(context, list(&pair.primary.home.storage, source, &deferrals, width), &deferrals),
         list(&pair.standby.home.storage, present, &deferrals, width),
@@ -96,14 +124,18 @@ pub async fn compare(context: &Context<'_>, grouped: Grouped, shards: &[Shard]) 
         deferrals: &deferrals,
         checksum: context.checksum(),
         has_failed_over: pair.has_failed_over(),
-        spares_strays: deferrals.any_passing(),
+        spares_strays: deferrals.all().iter().any(|deferral| deferral.passing),
     };
     let Walked { work, losses, lost_rewritten } = Walk::new(context, &mut objects, judge, shards).run(join).await?;
 
-    checks::defer_incomplete(context, &objects, roles.missing(), &deferrals).await?;
+    let missing = roles.missing();
+    let has_misleading_pointer = unlisted.iter().any(|group| {
+        let has_shortfall = objects[group.0].evidence.shortfall.is_some();
+        has_shortfall || work.groups.contains(group) || missing.contains_key(&group.0) || deferrals.has(*group)
+    });
+    checks::defer_incomplete(context, &objects, missing, &deferrals).await?;
     if let Some(witness) = &witness {
-        checks::check_glance(witness, &mut objects, &trees, &deferrals);
-        checks::check_busy_directories(context, witness, &mut objects, &trees, &deferrals).await?;
+        Changing { context, witness, trees: &trees, deferrals: &deferrals }.defer(&mut objects).await?;
     }
     for index in losses.during_compaction(&compacting) {
         deferrals.add(objects[index].deferral(cleaned_early()));
@@ -111,17 +143,58 @@ pub async fn compare(context: &Context<'_>, grouped: Grouped, shards: &[Shard]) 
     let mut awaiting_scan = BTreeSet::new();
     // A scan of a part of the database cannot tell a file that moved from one that was deleted.
     if context.request.is_partial() {
-        for object in losses.shrunk().into_iter().map(|index| &objects[index]) {
+        // Nor can it tell whether someone has renamed a table at the standby, where it may still need its files.
+        let is_missing = |it: &&Examined| it.change.action == Action::Create && it.matched.entry().is_some();
+        for object in objects.iter().filter(|object| object.matched.is_table()).filter(is_missing) {
             awaiting_scan.insert(object.group());
-            deferrals.add(object.deferral(Kind::Changed.because("it lost files, which may have moved")));
+            deferrals.add(object.deferral(Kind::Changed.because("the standby no longer has it under this name")));
+        }
+        for (index, key) in losses.shrunk() {
+            awaiting_scan.insert(objects[index].group());
+            deferrals.add(
+                objects[index].change.deferral_at(key, Kind::Changed.because("it lost files, which may have moved")),
+            );
         }
     }
-    for (object, (totals, content)) in objects.iter_mut().zip(totals).filter(|(object, _)| object.footprint.is_whole())
-    {
-        object.evidence.add_content(content);
-        object.change.next.totals = Totals { partitions: object.change.next.totals.partitions, ..totals };
+    for (object, (totals, content)) in objects.iter_mut().zip(totals) {
+        if object.footprint.is_whole() {
+            object.evidence.add_content(content);
+            object.change.next.totals = Totals { partitions: object.change.next.totals.partitions, ..totals };
+        } else if let Some(counted) = context.request.part(object.name()).and_then(|part| part.totals) {
+            object.change.next.totals = counted;
+        }
     }
-    Ok(Compared { objects, deferrals, work, awaiting_scan, lost_rewritten })
+    Ok(Compared { objects, deferrals, work, awaiting_scan, lost_rewritten, has_misleading_pointer, listings })
+}
+
+/// Tells each tree what the inventory knows of it. Gives the groups that are not listed at the primary at all.
+fn shorten(
+    context: &Context<'_>,
+    objects: &[Examined],
+    shards: &[Shard],
+    [source, present]: [&mut [TreeToList]; 2],
+) -> BTreeSet<Group> {
+    for tree in source.iter_mut().chain(present.iter_mut()) {
+        tree.size = Size::of(&tree.key, objects[tree.group.0].matched.entry(), shards);
+    }
+    if context.request.care == Care::Fenced(Fenced::PrimaryOnly) {
+        let recorded = Recorded::new(&context.shards, shards, Column::Standby);
+        present.iter_mut().for_each(|tree| tree.recorded = Some(recorded.clone()));
+    }
+    let is_quiet = |object: &&Examined| {
+        object.has_same_pointer
+            && object.is_alone
+            && object.change.action == Action::Keep
+            && object.matched.entry().is_some_and(|entry| entry.trees == object.change.next.trees)
+            && context.trusts_pointer(object.name())
+    };
+    let quiet: BTreeSet<_> = objects.iter().filter(is_quiet).map(Examined::group).collect();
+    let recorded = LazyCell::new(|| Recorded::new(&context.shards, shards, Column::Primary));
+    let unlisted = source.iter_mut().filter(|tree| quiet.contains(&tree.group)).map(|tree| {
+        tree.recorded = Some(recorded.clone());
+        tree.group
+    });
+    unlisted.collect()
 }
 
 /// A cycle on a few events gives no recovery point, so its glance need only come before its own listing.
@@ -130,6 +203,6 @@ async fn witness(context: &Context<'_>, objects: &[Examined]) -> Result<Option<W
         return Ok(context.glance.clone().map(Witness::new));
     }
     let mut glance = Glance::default();
-    glance.list(context.pair, objects.iter().flat_map(Examined::glance_targets).collect()).await?;
+    glance.list(context.pair, objects.iter().flat_map(Examined::glance_targets).collect(), Sharing::Alone).await?;
     Ok(Some(Witness::new(glance.into())))
 }

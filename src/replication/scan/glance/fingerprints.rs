@@ -26,12 +26,6 @@ pub struct Recognized {
 }
 
 impl Fingerprint {
-    pub fn of(names: &[String]) -> Self {
-        let mut fingerprint = Self::default();
-        names.iter().for_each(|name| fingerprint.add(hash(name)));
-        fingerprint
-    }
-
     fn add(&mut self, hash: u64) {
         self.marks.push(hash as u16);
         self.sum = self.sum.wrapping_add(hash);
@@ -50,13 +44,39 @@ impl Fingerprint {
     fn is_all(&self, recognized: Recognized) -> bool {
         recognized.count == self.marks.len() && recognized.sum == self.sum
     }
+}
 
-    pub fn is_within(&self, names: &[String]) -> bool {
-        let mut recognized = Recognized::default();
-        for name in names {
-            self.meet(&mut recognized, hash(name));
-        }
-        self.is_all(recognized)
+/// A set of names, in eight bytes each.
+#[derive(Clone, Debug, Default)]
+pub struct Names(Vec<u64>);
+
+impl Names {
+    pub fn of(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::sorted(names.into_iter().map(|name| hash(name.as_ref())).collect())
+    }
+
+    fn sorted(mut hashes: Vec<u64>) -> Self {
+        hashes.sort_unstable();
+        hashes.shrink_to_fit();
+        Self(hashes)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.binary_search(&hash(name)).is_ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn without(&self, others: &Self) -> Self {
+        Self(self.0.iter().copied().filter(|hash| others.0.binary_search(hash).is_err()).collect())
+    }
+}
+
+impl FromIterator<Self> for Names {
+    fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
+        Self::sorted(sets.into_iter().flat_map(|set| set.0).collect())
     }
 }
 
@@ -166,9 +186,13 @@ mod tests {
     fn a_name_with_the_mark_of_a_lost_one_does_not_stand_in_for_it() {
         let lost = "p=1".to_owned();
         let twin = (2..).map(|n| format!("p={n}")).find(|name| hash(name) as u16 == hash(&lost) as u16).unwrap();
-        let fingerprint = Fingerprint::of(std::slice::from_ref(&lost));
-        assert!(fingerprint.is_within(&["p=0".into(), lost]));
-        assert!(!fingerprint.is_within(&[twin]));
+        let (meta, mut fingerprints) = (FileMeta::new(1, String::new()), Fingerprints::default());
+        fingerprints.add(&format!("t/{lost}"), &meta, Sameness::Name);
+        for (name, losses) in [(lost, 0), (twin, 1)] {
+            let mut later = LaterListing::default();
+            fingerprints.meet(&mut later, &format!("t/{name}"), &meta);
+            assert_eq!(fingerprints.lacking(&later, "t/").count(), losses);
+        }
     }
 
     /// A store in which a writer takes one step before each page of a listing.

@@ -5,28 +5,51 @@
 mod fingerprints;
 mod witness;
 
+pub use fingerprints::Names;
 pub use witness::Witness;
 
-use super::listing::{TreeToList, one_tree};
+use super::listing;
+use super::listing::TreeToList;
 use crate::catalog::CONNECTIONS;
 use crate::catalog::objects::{Stored, Table, TableKind};
+use crate::clock;
 use crate::fault::{Fault, Kind, Outcomes, Result};
 use crate::formats::{self, FileSource};
 use crate::replication::definition::check_supported;
 use crate::replication::definition::read::{Found, identity};
+use crate::replication::dump::deferrals::Fresh;
+use crate::replication::inventory::Inventory;
+use crate::replication::inventory::Lookup;
+use crate::replication::inventory::ShardStore;
+use crate::replication::inventory::Totals;
 use crate::replication::inventory::{Class, Identity, InventoryEntry};
 use crate::replication::pair::Pair;
+use crate::replication::scan::glance::fingerprints::LaterListing;
+use crate::replication::scan::listing::Listed;
+use crate::replication::scan::listing::Listing;
+use crate::replication::scan::listing::Sharing;
+use crate::replication::scan::listing::Size;
+use crate::replication::scan::vouching::Vouched;
+use crate::replication::scan::vouching::Vouchers;
+use crate::replication::scan::vouching::event_ids;
 use crate::site::locations::{Locations, Place, Shape, enclosing};
+use crate::site::record::Baseline;
+use crate::site::record::Position;
 use crate::storage::Uri;
 use crate::tasks::{each, spawn};
-use fingerprints::{Fingerprint, Fingerprints, Sameness};
+use fingerprints::{Fingerprints, Sameness};
+use futures::FutureExt;
 use futures::TryStreamExt;
+use futures::future::OptionFuture;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use tokio::sync::Semaphore;
 
 /// A table with more files than a listing has in a page.
 const LARGE: u64 = 1000;
+/// Each of these is listed in many ranges at once.
+const SPLIT_TREES_AT_ONCE: usize = 2;
 
 /// When a scan began, and the primary's event id then.
 pub type AsOf = (Timestamp, Option<i64>);
@@ -35,18 +58,28 @@ pub type AsOf = (Timestamp, Option<i64>);
 pub struct Glance {
     pub as_of: AsOf,
     pub tables: BTreeMap<String, SeenTable>,
-    /// The trees that were listed, each with why that failed, if it did.
-    trees: BTreeMap<String, Option<Fault>>,
+    /// The trees that were listed, each with its files and bytes.
+    trees: BTreeMap<String, Result<Totals>>,
     fingerprints: Fingerprints,
     /// It has taken in the places that only partitions name. Any other is newer than `as_of`.
     pub is_extended: bool,
+    /// What was copied after it, by table.
+    pub fresh: BTreeMap<String, Fresh>,
+    pub(super) baseline: Baseline,
+    pub(super) vouchers: Vouchers,
+    pub(super) listings: u64,
+    /// What the standby had then.
+    inventory: Arc<Inventory>,
+    /// The recovery point then.
+    follows: Option<Timestamp>,
 }
 
 #[derive(Clone)]
 pub struct SeenTable {
     identity: Identity,
     place: (TableKind, Option<String>),
-    partitions: Result<Fingerprint>,
+    /// They are `None` if the logs vouched that they are the inventory's.
+    partitions: Option<Result<Names>>,
 }
 
 fn place(table: &Table) -> (TableKind, Option<String>) {
@@ -57,11 +90,6 @@ impl SeenTable {
     /// Without ids, two tables of one second have one identity, so a swap of them shows only in where they lie.
     pub fn is(&self, now: &Found) -> bool {
         now.identity == self.identity && now.definition.table().is_some_and(|table| place(table) == self.place)
-    }
-
-    /// `names` are all of the table's partitions now. It fails if the glance could not list them.
-    pub fn has_lost_partitions(&self, names: &[String]) -> Result<bool> {
-        Ok(!self.partitions.as_ref().map_err(Fault::clone)?.is_within(names))
     }
 }
 
@@ -75,6 +103,7 @@ pub struct GlanceTarget {
     key: String,
     uri: Uri,
     sameness: Sameness,
+    size: Size,
 }
 
 impl GlanceTarget {
@@ -90,62 +119,93 @@ impl GlanceTarget {
             key: place.tree.key.clone(),
             uri: place.primary.clone(),
             sameness,
+            size: Size::default(),
         })
     }
 }
 
 impl Glance {
     /// Looks at every table in scope. The inventory has the places of partitions that lie elsewhere.
-    pub async fn take(pair: &Pair, as_of: AsOf, inventory: &[InventoryEntry]) -> Result<Self> {
-        let (primary, standby, policy) = (&pair.primary, &pair.standby, &pair.policy);
-        let mut names = primary.catalog.table_names(primary.database()).await.essential()?;
-        names.retain(|name| policy.scope.contains(name));
-        // The scan defers a table that cannot be read. One that it can read after all has no fingerprint, and is listed late.
-        let tables: Vec<Table> =
-            primary.catalog.tables(primary.database(), &names).await?.into_values().flatten().collect();
-
-        let [there, back] = [(primary, standby), (standby, primary)].map(|(from, to)| {
-            Locations::new(
-                &from.home.config,
-                &to.home.config,
-                policy.copies_files,
-                inventory.iter().flat_map(|entry| &entry.trees),
-            )
-        });
-        let entries: BTreeMap<_, _> = inventory
-            .iter()
-            .filter(|entry| entry.class == Class::Table)
-            .map(|entry| (entry.name.as_str(), entry))
-            .collect();
-        let (mut large, mut small) = (Vec::new(), Vec::new());
-        for table in
-            tables.iter().filter(|table| policy.copies_files && check_supported(table, true, &policy.trust).is_ok())
-        {
-            let entry = entries.get(table.name());
-            let trees = entry.iter().flat_map(|entry| &entry.trees).filter(|tree| tree.key.ends_with('/'));
-            let earlier = trees.filter_map(|tree| Some(back.at_standby(&tree.key)?.to_string()));
-            let locations = table.data_location().map(str::to_owned).into_iter().chain(earlier);
-            let targets = locations.filter_map(|at| GlanceTarget::of(table, &there.place(&at, Shape::Directory).ok()?));
-            if entry.is_some_and(|entry| entry.totals.files > LARGE) { &mut large } else { &mut small }.extend(targets);
-        }
-
-        let mut glance = Self { as_of, ..Self::default() };
+    pub async fn take(pair: &Pair, position: &Position, takes_short_cuts: bool) -> Result<Self> {
+        let (primary, policy, started) = (&pair.primary, &pair.policy, clock::now());
+        let (event_ids, inventory) = futures::try_join!(event_ids(pair), pair.inventory(position))?;
+        let scans = position.baseline.as_ref().map_or(0, |baseline| baseline.scans) + 1;
+        let tables = async {
+            let mut names = primary.catalog.table_names(primary.database()).await.essential()?;
+            names.retain(|name| policy.scope.contains(name));
+            // The scan defers a table that cannot be read. One that it can read after all has no fingerprint, and is listed late.
+            Ok(Vec::from_iter(primary.catalog.tables(primary.database(), &names).await?.into_values().flatten()))
+        };
+        let vouchers = takes_short_cuts
+            .then(|| Vouchers::since_recovery_point(pair, position, &inventory, (event_ids, Some(scans))));
+        let (tables, vouchers) = futures::try_join!(tables, OptionFuture::from(vouchers).map(Option::transpose))?;
+        let (vouchers, [large, small]) = (vouchers.unwrap_or_default(), targets(pair, &inventory, &tables));
         let seen = each(CONNECTIONS, &tables, async |table| {
+            let is_known = |entry: &InventoryEntry| entry.primary.identity == identity(table);
+            let is_vouched = vouchers.get(table.name()) == Some(Vouched::Partitions)
+                && inventory.entry(Class::Table, table.name()).is_some_and(is_known);
             let names = match table.is_partitioned() {
-                true => primary.catalog.partition_names(primary.database(), table.name()).await.isolate()?,
-                false => Ok(Vec::new()),
+                true if is_vouched => None,
+                true => Some(primary.catalog.partition_names(primary.database(), table.name()).await.isolate()?),
+                false => Some(Ok(Vec::new())),
             };
-            let seen = SeenTable {
-                identity: identity(table),
-                place: place(table),
-                partitions: names.map(|names| Fingerprint::of(&names)),
-            };
-            Ok((table.name().to_owned(), seen))
+            let partitions = names.map(|names| names.map(Names::of));
+            Ok((table.name().to_owned(), SeenTable { identity: identity(table), place: place(table), partitions }))
         });
+        let mut glance = Self {
+            as_of: (started, event_ids[0]),
+            baseline: Baseline { basis: policy.basis.clone(), standby_event_id: event_ids[1], scans },
+            inventory: inventory.clone(),
+            follows: position.complete_as_of,
+            ..Self::default()
+        };
         // A writer can spoil a table's fingerprint from its listing until the scan's, so the small ones come last.
-        let (seen, ()) = futures::try_join!(seen, glance.list(pair, large))?;
-        glance.list(pair, small).await?;
-        Ok(Self { tables: seen.into_iter().collect(), ..glance })
+        let (seen, ()) = futures::try_join!(seen, glance.list(pair, large, Sharing::Alone))?;
+        glance.list(pair, small, Sharing::WithNeighbours).await?;
+        Ok(Self { tables: seen.into_iter().collect(), vouchers, ..glance })
+    }
+
+    /// Whether no other process has given a recovery point since it was taken.
+    pub fn follows(&self, position: &Position) -> bool {
+        self.follows == position.complete_as_of
+    }
+
+    /// The partitions that a table had, if the glance saw it. It fails if they could not be listed.
+    pub async fn partitions(&self, store: &ShardStore, table: &str) -> Result<Option<Names>> {
+        match self.tables.get(table).map(|seen| &seen.partitions) {
+            Some(None) => self.replicated_partitions(store, table).await.map(Some),
+            seen => seen.cloned().flatten().transpose(),
+        }
+    }
+
+    /// The partitions that the standby had of a table then.
+    pub async fn replicated_partitions(&self, store: &ShardStore, table: &str) -> Result<Names> {
+        let shards = self.inventory.entry(Class::Table, table).into_iter().flat_map(|entry| &entry.partitions);
+        let names = each(CONNECTIONS, shards, async |shard| {
+            Ok(Names::of(store.read(shard).await?.into_iter().filter(|row| row.primary.is_some()).map(|row| row.key)))
+        });
+        Ok(names.await?.into_iter().collect())
+    }
+
+    /// Whether it saw as many files and bytes in these trees as the inventory has.
+    pub fn agrees_with(&self, entry: &InventoryEntry) -> bool {
+        let seen = entry.trees.iter().try_fold((0, 0), |(files, bytes), tree| {
+            let totals = self.trees.get(&tree.key)?.as_ref().ok()?;
+            Some((files + totals.files, bytes + totals.bytes))
+        });
+        seen == Some((entry.totals.files, entry.totals.bytes))
+    }
+
+    /// Whether the standby then had every file that it saw in this directory.
+    pub async fn was_replicated(&self, lookup: &mut Lookup<'_>, directory: &str) -> Result<bool> {
+        let mut had = LaterListing::default();
+        lookup.replicated(directory, |key, stamp| _ = self.fingerprints.meet(&mut had, key, &stamp.meta)).await?;
+        let was_listed = enclosing(&self.trees, directory).is_some_and(|(totals, _)| totals.is_ok());
+        Ok(was_listed && self.fingerprints.lacking(&had, directory).next().is_none())
+    }
+
+    pub fn lookup<'a>(&'a self, store: &'a ShardStore) -> Lookup<'a> {
+        Lookup::new(store, &self.inventory.files)
     }
 
     /// A copy that is about to take in more places.
@@ -158,20 +218,63 @@ impl Glance {
     }
 
     /// Takes in those that it does not cover yet.
-    pub async fn list(&mut self, pair: &Pair, mut targets: Vec<GlanceTarget>) -> Result<()> {
+    pub async fn list(&mut self, pair: &Pair, mut targets: Vec<GlanceTarget>, sharing: Sharing) -> Result<()> {
         targets.sort_by(|first, second| first.key.cmp(&second.key));
-        targets.retain(|target| !self.covers(target) && self.trees.insert(target.key.clone(), None).is_none());
-        let listed = each(pair.policy.parallelism, targets, |GlanceTarget { key, uri, sameness }| {
-            let entries = one_tree(pair.primary.home.storage.clone(), Arc::new(TreeToList::bare(key.clone(), uri)));
-            let fingerprints = entries.try_fold(Fingerprints::default(), move |mut fingerprints, listed| {
-                fingerprints.add(&listed.key, &listed.stamp.meta, sameness);
-                std::future::ready(Ok(fingerprints))
-            });
-            spawn(async move { Ok((key, fingerprints.await.isolate()?)) })
+        targets.retain(|target| {
+            !self.covers(target) && self.trees.insert(target.key.clone(), Ok(Totals::default())).is_none()
         });
-        for (key, fingerprints) in listed.await? {
-            self.trees.insert(key, fingerprints.map(|fingerprints| self.fingerprints.merge(fingerprints)).err());
+        let sameness: BTreeMap<_, _> = targets.iter().map(|target| (target.key.clone(), target.sameness)).collect();
+        let tree = |GlanceTarget { key, uri, size, .. }| TreeToList { size, ..TreeToList::bare(key, uri) };
+        let (trees, turns) =
+            (Vec::from_iter(targets.into_iter().map(tree)), Arc::new(Semaphore::new(SPLIT_TREES_AT_ONCE)));
+        self.listings += listing::cost(&trees, sharing);
+        let listed = listing::each_listing(&pair.primary.home.storage, trees, sharing).map_ok(|(tree, entries)| {
+            let (sameness, turns) = (sameness.get(&tree.key).copied().unwrap_or(Sameness::Content), turns.clone());
+            spawn(async move {
+                let _turn = OptionFuture::from(tree.size.is_split().then(|| turns.acquire())).await;
+                Ok((tree.key.clone(), remember(entries, sameness).await.isolate()?))
+            })
+        });
+        let mut listed = listed.try_buffer_unordered(pair.policy.parallelism);
+        while let Some((key, seen)) = listed.try_next().await? {
+            let totals = seen.map(|(fingerprints, totals)| {
+                self.fingerprints.merge(fingerprints);
+                totals
+            });
+            self.trees.insert(key, totals);
         }
         Ok(())
     }
+}
+
+async fn remember(mut entries: Listing, sameness: Sameness) -> Result<(Fingerprints, Totals)> {
+    let (mut fingerprints, mut totals) = (Fingerprints::default(), Totals::default());
+    while let Some(Listed { key, stamp, .. }) = entries.try_next().await? {
+        fingerprints.add(&key, &stamp.meta, sameness);
+        if !key.ends_with('/') {
+            (totals.files, totals.bytes) = (totals.files + 1, totals.bytes + stamp.meta.size);
+        }
+    }
+    Ok((fingerprints, totals))
+}
+
+/// The directories of the large tables, and those of the small ones.
+fn targets(pair: &Pair, inventory: &Inventory, tables: &[Table]) -> [Vec<GlanceTarget>; 2] {
+    let (policy, locations, [mut large, mut small]) =
+        (&pair.policy, pair.locations(inventory), [Vec::new(), Vec::new()]);
+    let back =
+        Locations::new(&pair.standby.home.config, &pair.primary.home.config, policy.copies_files, inventory.trees());
+    for table in
+        tables.iter().filter(|table| policy.copies_files && check_supported(table, true, &policy.trust).is_ok())
+    {
+        let entry = inventory.entry(Class::Table, table.name());
+        let trees = entry.iter().flat_map(|entry| &entry.trees).filter(|tree| tree.key.ends_with('/'));
+        let earlier = trees.filter_map(|tree| Some(back.at_standby(&tree.key)?.to_string()));
+        let targets = table.data_location().map(str::to_owned).into_iter().chain(earlier).filter_map(|location| {
+            let target = GlanceTarget::of(table, &locations.place(&location, Shape::Directory).ok()?)?;
+            Some(GlanceTarget { size: Size::of(&target.key, entry, &inventory.files), ..target })
+        });
+        if entry.is_some_and(|entry| entry.totals.files > LARGE) { &mut large } else { &mut small }.extend(targets);
+    }
+    [large, small]
 }

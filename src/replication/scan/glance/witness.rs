@@ -42,13 +42,13 @@ impl Witness {
         })
     }
 
-    /// Once the listing has ended, the first directory in `tree` that has lost a file.
+    /// Once the listing has ended, the directories in `tree` that have lost a file.
     /// It fails if the glance could not list the tree.
-    pub fn first_loss(&self, tree: &str) -> Result<Option<String>, Fault> {
-        if let Some((Some(fault), _)) = enclosing(&self.glance.trees, tree) {
+    pub fn losses(&self, tree: &str) -> Result<Vec<String>, Fault> {
+        if let Some((Err(fault), _)) = enclosing(&self.glance.trees, tree) {
             return Err(fault.clone());
         }
-        Ok(self.glance.fingerprints.lacking(&locked(&self.seen).listing, tree).next().map(str::to_owned))
+        Ok(self.glance.fingerprints.lacking(&locked(&self.seen).listing, tree).map(str::to_owned).collect())
     }
 
     /// Gives the directories in which a writer was at work, since the listing had files that the glance did not.

@@ -2,15 +2,18 @@
 
 mod conflicts;
 mod sharers;
+mod units;
 
 pub use conflicts::refuse_conflicts;
 pub use sharers::with_sharers;
 
 use super::examine::Examined;
 use crate::replication::dump::Action;
+use crate::replication::dump::deferrals::Fresh;
 use crate::replication::dump::deferrals::{Deferrals, Group};
 use crate::site::locations::contains;
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// From here on, what defers one object defers its whole group.
 pub struct Grouped {
@@ -18,9 +21,21 @@ pub struct Grouped {
     pub deferrals: Deferrals,
 }
 
-pub fn group(mut objects: Vec<Examined>) -> Grouped {
+/// `fresh` is what was copied between the glance and the scan.
+pub fn group(mut objects: Vec<Examined>, fresh: Option<&BTreeMap<String, Fresh>>) -> Grouped {
     assign(&mut objects);
+    let shared: BTreeSet<_> =
+        objects.iter().filter(|object| object.group().0 != object.change.number).map(Examined::group).collect();
+    objects.iter_mut().for_each(|object| object.is_alone = !shared.contains(&object.group()));
+    objects.iter_mut().for_each(units::divide);
     let deferrals = Deferrals::default();
+    let stays = |object: &&Examined| {
+        object.is_alone
+            && object.matched.is_table()
+            && !object.matched.has_moved()
+            && object.matched.standby().is_some()
+    };
+    deferrals.excuse(objects.iter().filter(stays).filter_map(|it| Some((it.group(), fresh?.get(it.name())?.clone()))));
     for object in &objects {
         if let Some(fault) = object.matched.fault() {
             deferrals.add(object.deferral(fault.clone()));

@@ -1,9 +1,12 @@
 //! One object, as the primary, the standby and the inventory have it.
 
 use crate::catalog::objects::Table;
+use crate::fault::Outcomes;
 use crate::fault::{Fault, Result};
 use crate::replication::definition::read::Found;
 use crate::replication::inventory::{Class, InventoryEntry};
+use crate::replication::pair::Pair;
+use crate::replication::scan::vouching::Vouched;
 
 pub enum AtPrimary {
     Found(Found),
@@ -52,6 +55,7 @@ pub struct Matched {
     inventory: InInventory,
     deferred_for: Option<Fault>,
     has_lost_since_glance: bool,
+    vouched: Option<Vouched>,
 }
 
 impl Matched {
@@ -64,6 +68,7 @@ impl Matched {
             inventory,
             deferred_for: None,
             has_lost_since_glance: false,
+            vouched: None,
         }
     }
 
@@ -156,6 +161,47 @@ impl Matched {
 
     pub fn is_deferred(&self) -> bool {
         self.fault().is_some()
+    }
+
+    /// It takes effect if both sites still have the definition that the inventory has.
+    pub fn vouch(&mut self, vouched: Option<Vouched>) {
+        if vouched.is_some()
+            && self.is_table()
+            && !self.has_moved()
+            && let (AtPrimary::Found(source), AtStandby::Found { found: present, .. }, InInventory::Own(entry)) =
+                (&mut self.primary, &mut self.standby, &self.inventory)
+            && entry.primary.has_outline(&source.version())
+            && entry.standby.has_outline(&present.version())
+        {
+            source.vouch(entry.primary.clone());
+            present.vouch(entry.standby.clone());
+            self.vouched = vouched;
+        }
+    }
+
+    pub fn vouched(&self) -> Option<Vouched> {
+        self.vouched
+    }
+
+    /// Reads a table's details at both sites.
+    pub async fn complete(&mut self, pair: &Pair) -> Result<()> {
+        let at_primary = async {
+            if let AtPrimary::Found(found) = &mut self.primary
+                && let Err(fault) = found.complete(&pair.primary, &self.name).await.isolate()?
+            {
+                self.primary = AtPrimary::Unreadable(fault);
+            }
+            Ok(())
+        };
+        let at_standby = async {
+            if let AtStandby::Found { name, found } = &mut self.standby
+                && let Err(fault) = found.complete(&pair.standby, name).await.isolate()?
+            {
+                self.standby = AtStandby::Unreadable { name: name.clone(), fault };
+            }
+            Ok(())
+        };
+        futures::try_join!(at_primary, at_standby).map(drop)
     }
 
     /// This reason takes the place of any earlier one.

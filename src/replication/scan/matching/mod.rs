@@ -9,11 +9,14 @@ pub use matched::Matched;
 pub use selection::{check_glance, has_lost_track, is_overtaken, needs_all_tables, select};
 
 use super::request::ScanRequest;
+use crate::catalog::MOST_CONNECTIONS;
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::read;
 use crate::replication::inventory::{Class, InventoryEntry};
 use crate::replication::pair::{Pair, database_missing};
+use crate::replication::scan::vouching::Vouchers;
 use crate::site::Site;
+use crate::tasks::each;
 use pairing::{Candidates, Objects};
 use renames::{Named, match_tables};
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,7 +33,7 @@ pub struct Matches {
     pub bystanders: Vec<String>,
 }
 
-/// `events` is the range of the primary's log since the inventory.
+/// The tables come without their details, which `complete` adds. `events` is the range of the primary's log since the inventory.
 pub async fn read(
     pair: &Pair,
     request: &ScanRequest,
@@ -57,7 +60,7 @@ pub async fn read(
     let (objects, bystanders) = database.pair(pair.adopts());
     let mut matches = Matches { objects, names: BTreeSet::new(), bystanders };
 
-    for class in [Class::Table, Class::Function] {
+    let of_class = async |class| {
         let entries = &entries_of(class);
         let in_scope = |name: &String| class != Class::Table || pair.policy.scope.contains(name);
         let is_read = |name: &String| in_scope(name) && request.reads(class, name);
@@ -67,7 +70,7 @@ pub async fn read(
             let (mut names, others): (Vec<_>, Vec<_>) =
                 names.into_iter().partition(|n| in_scope(n) || ours.contains(n));
             names.retain(|name| request.reads(class, name));
-            Ok((read::objects(standby, class, &names).await?, others))
+            Ok((read::outlines(standby, class, &names).await?, others))
         };
         let ((source, all, settled), (present, others)) =
             futures::try_join!(steady_objects(primary, class, is_read), at_standby)?;
@@ -83,11 +86,22 @@ pub async fn read(
         if class == Class::Table {
             defer_hidden(pair, &mut objects, &all).await?;
         }
+        Result::Ok((objects, all, bystanders.into_iter().chain(others)))
+    };
+    let classes: [_; 2] = futures::try_join!(of_class(Class::Table), of_class(Class::Function))?.into();
+    for (objects, names, bystanders) in classes {
         matches.objects.extend(objects);
-        matches.names.extend(all);
-        matches.bystanders.extend(bystanders.into_iter().chain(others));
+        matches.names.extend(names);
+        matches.bystanders.extend(bystanders);
     }
     Ok(matches)
+}
+
+/// Reads the constraints and statistics of the tables that nothing vouches for.
+pub async fn complete(pair: &Pair, vouchers: &Vouchers, objects: &mut [Matched]) -> Result<()> {
+    objects.iter_mut().for_each(|object| object.vouch(vouchers.get(object.name())));
+    let unread = objects.iter_mut().filter(|object| object.is_table() && object.vouched().is_none());
+    each(MOST_CONNECTIONS, unread, |object| object.complete(pair)).await.map(drop)
 }
 
 /// A table that a filter has begun to hide would seem dropped, but the metastore still knows it by name.
@@ -128,7 +142,7 @@ async fn steady_objects(
     let (mut objects, mut listed) = (Objects::new(), names(site, class).await?);
     for _ in 0..LOOKS {
         let unread: Vec<_> = listed.iter().filter(|n| in_scope(n) && !objects.contains_key(*n)).cloned().collect();
-        objects.extend(read::objects(site, class, &unread).await?);
+        objects.extend(read::outlines(site, class, &unread).await?);
         listed = names(site, class).await?;
         objects.retain(|name, _| listed.binary_search(name).is_ok());
         if listed.iter().filter(|name| in_scope(name)).count() == objects.len() {
@@ -152,7 +166,7 @@ async fn identify(
     let readable = || source.iter().filter_map(|(name, found)| Some((name, found.as_ref().ok()?)));
     let live: Vec<Named> = readable().map(|(name, found)| (name.as_str(), found.identity)).collect();
     let changed = |entry: &&InventoryEntry| match source.get(&entry.name) {
-        Some(Ok(found)) => found.version() != entry.primary,
+        Some(Ok(found)) => !entry.primary.has_outline(&found.version()),
         _ => true,
     };
     let events = match events {

@@ -32,11 +32,12 @@ pub fn select(request: &ScanRequest, objects: &mut Vec<Matched>) {
     });
 }
 
-/// Whether a selected table has gone or moved, so that only all tables' definitions can tell what became of it.
+/// Whether a rename may have its other end outside the focus, so that only all tables' definitions can tell.
 pub fn needs_all_tables(request: &ScanRequest, objects: &[Matched]) -> bool {
-    request.focus.is_some()
-        && !request.reads_all_tables
-        && objects.iter().any(|object| object.is_table() && (object.is_gone() || object.has_moved()))
+    let any = |is: fn(&Matched) -> bool| objects.iter().any(|object| object.is_table() && is(object));
+    let has_loose_end = any(|table| table.is_gone() || table.has_predecessor())
+        || (any(Matched::has_moved) && any(|table| table.entry().is_none()));
+    request.focus.is_some() && !request.reads_all_tables && has_loose_end
 }
 
 /// Defers each table that the glance saw and that has gone. It is added, so that it is named even if it was never replicated.

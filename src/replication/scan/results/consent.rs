@@ -4,10 +4,16 @@ use super::Scan;
 use super::outcome::Outcome;
 use crate::api::replication_state::Approval;
 use crate::digest::{Canonical, digest};
+use crate::fault::Kind;
 use crate::replication::dump::Action;
+use crate::replication::dump::deferrals::Deferral;
+use crate::replication::dump::deferrals::Group;
 use crate::replication::inventory::Totals;
+use crate::replication::pair::Pair;
 use crate::replication::policy::{DeleteLimits, Policy};
 use crate::site::DumpNumber;
+use crate::site::record::Position;
+use std::collections::BTreeSet;
 
 /// By default a cycle waits when it would remove more than this many, and more than half.
 const TABLES: u64 = 10;
@@ -18,92 +24,186 @@ fn is_mass(lost: u64, of: u64, limit: Option<u32>, floor: u64) -> bool {
     limit.map_or(lost > floor && lost * 2 > of, |limit| lost > limit.into())
 }
 
-/// What a person is told, and what the token depends on.
-type Concern = (String, String);
+/// One thing that a person is asked about.
+struct Concern<'a> {
+    told: String,
+    /// Exactly what is lost.
+    loss: String,
+    objects: Vec<&'a Outcome>,
+    /// How many are lost, and of how many. Someone's changes have none, since they are never routine.
+    amounts: Option<(u64, u64)>,
+}
 
-impl Scan {
-    /// The token stays the same while the same things would be lost, however the rest of the primary changes.
-    pub fn approval(&self, policy: &Policy, inventory: Option<DumpNumber>, standby: &str) -> Option<Approval> {
-        let limits = policy.limits;
-        let mut concerns: Vec<Concern> = self.dropped_tables(limits).into_iter().collect();
-        let stays = |object: &&Outcome| object.change.action != Action::Drop;
-        concerns.extend(self.changed().filter(stays).filter_map(|object| lost_partitions(object, limits)));
-        if policy.copies_files {
-            concerns.extend(lost_files(
-                &self.undeferred().chain(&self.untouched).filter(stays).collect::<Vec<_>>(),
-                limits,
-            ));
-        }
-        for object in self.changed() {
-            concerns.extend(object.evidence.foreign.summary().map(|summary| {
-                let told =
-                    format!("quarantine someone's changes to {} at site {standby} ({summary})", object.change.label());
-                (told, format!("{} {}", object.change.label(), object.evidence.foreign.sum))
-            }));
-        }
-        let told: Vec<_> = concerns.iter().take(CONCERNS_SHOWN).map(|(told, _)| told.as_str()).collect();
-        let more = match concerns.len() - told.len() {
-            0 => String::new(),
-            more => format!("; and likewise for {more} more, which plan lists"),
-        };
-        (!concerns.is_empty()).then(|| Approval {
-            reason: format!("the load would {}{more}", told.join("; ")),
-            token: token(inventory, &concerns),
-        })
-    }
+pub struct Question {
+    pub approval: Approval,
+    /// The tokens that were given while somewhat less was lost.
+    earlier_tokens: Vec<String>,
+    /// The objects that wait, each with why. There are none if everything does.
+    waiting: Vec<(Group, String, String)>,
+}
 
-    fn dropped_tables(&self, limits: DeleteLimits) -> Option<Concern> {
-        let recorded =
-            || self.undeferred().chain(&self.untouched).filter(|object| object.is_table() && object.before.is_some());
-        let dropped: Vec<_> =
-            recorded().filter(|object| object.change.action == Action::Drop).map(Outcome::name).collect();
-        let (count, all, first) = (dropped.len() as u64, recorded().count() as u64, dropped.first()?);
-        is_mass(count, all, limits.tables, TABLES)
-            .then(|| (format!("drop {count} of {all} tables, such as {first}"), dropped.join(",")))
+impl Question {
+    pub fn is_answered_by(&self, token: Option<&str>) -> bool {
+        token.is_some_and(|token| token == self.approval.token || self.earlier_tokens.iter().any(|it| it == token))
     }
 }
 
-fn token(inventory: Option<DumpNumber>, concerns: &[Concern]) -> String {
-    let losses: Vec<_> = concerns.iter().map(|(_, loss)| loss).collect();
-    digest(inventory.canonical() + &losses.canonical())
+impl Scan {
+    pub fn question(&self, pair: &Pair, position: &Position) -> Option<Question> {
+        let concerns = self.concerns(&pair.policy, pair.standby.name());
+        let first = concerns.first()?;
+        let told: Vec<_> = concerns.iter().take(CONCERNS_SHOWN).map(|concern| concern.told.as_str()).collect();
+        let mut reason = format!("the load would {}", told.join("; "));
+        if concerns.len() > told.len() {
+            reason += &format!("; and likewise for {} more, which plan lists", concerns.len() - told.len());
+        }
+        let drops_most =
+            first.amounts.is_some_and(|(lost, all)| lost * 2 > all && first.objects.iter().all(|it| is_dropped(it)));
+        // This is a former primary, or was someone else's database.
+        let is_no_standby_yet = self.is_unmarked || position.complete_as_of.is_none();
+        if drops_most || (is_no_standby_yet && concerns.iter().any(|it| it.amounts.is_none())) {
+            let approval = Approval { reason, token: token(position.inventory, concerns.iter().map(|it| &it.loss)) };
+            return Some(Question { approval, earlier_tokens: Vec::new(), waiting: Vec::new() });
+        }
+        if let Some(object) = first.objects.first().filter(|object| first.amounts.is_some() && object.is_table()) {
+            reason += &format!(
+                "; if that is routine, set deletes.allow to a pattern such as {}",
+                regex::escape(object.name())
+            );
+        }
+        let [token, earlier @ ..] = lenient_tokens(position.last_consented, &concerns);
+        let waiting = concerns.iter().flat_map(|concern| {
+            concern.objects.iter().map(|object| (object.change.group, object.change.label(), concern.told.clone()))
+        });
+        Some(Question {
+            approval: Approval { reason, token },
+            earlier_tokens: earlier.into(),
+            waiting: waiting.collect(),
+        })
+    }
+
+    /// Defers the objects that the question is about. Tells whether the rest may go on.
+    pub fn hold(&mut self, question: &Question, position: &Position) -> bool {
+        for (group, label, told) in &question.waiting {
+            let fault = Kind::Refused.because(format!("it waits for approval, since the load would {told}"));
+            self.deferrals.add(Deferral::new(*group, Some(label), fault));
+            // Only a scan of everything gives a token.
+            if self.is_partial && !position.may_be_unprotected(label) {
+                self.awaiting_scan.insert(*group);
+            }
+        }
+        !question.waiting.is_empty()
+    }
+
+    fn concerns(&self, policy: &Policy, standby: &str) -> Vec<Concern<'_>> {
+        let limits = &policy.limits;
+        let mut concerns = Vec::from_iter(self.dropped_tables(limits));
+        let is_weighed = |object: &&Outcome| !(is_dropped(object) || object.is_table() && limits.allows(object.name()));
+        concerns.extend(self.changed().filter(is_weighed).filter_map(|object| lost_partitions(object, limits)));
+        if policy.copies_files {
+            let [compared, untouched] = [Vec::from_iter(self.undeferred()), self.untouched.iter().collect()]
+                .map(|objects| Vec::from_iter(objects.into_iter().filter(is_weighed)));
+            concerns.extend(lost_files(&compared, &untouched, limits));
+        }
+        for object in self.changed() {
+            let (label, foreign) = (object.change.label(), &object.evidence.foreign);
+            concerns.extend(foreign.summary().map(|summary| Concern {
+                told: format!("quarantine someone's changes to {label} at site {standby} ({summary})"),
+                loss: format!("{label} {}", foreign.sum),
+                objects: vec![object],
+                amounts: None,
+            }));
+        }
+        concerns
+    }
+
+    fn dropped_tables(&self, limits: &DeleteLimits) -> Option<Concern<'_>> {
+        let is_weighed =
+            |object: &&Outcome| object.is_table() && object.before.is_some() && !limits.allows(object.name());
+        let recorded = || self.undeferred().chain(&self.untouched).filter(is_weighed);
+        let objects: Vec<_> = recorded().filter(|object| is_dropped(object)).collect();
+        let names: Vec<_> = objects.iter().map(|object| object.name()).collect();
+        let (count, all, first) = (names.len() as u64, recorded().count() as u64, names.first()?);
+        is_mass(count, all, limits.tables, TABLES).then(|| Concern {
+            told: format!("drop {count} of {all} tables, such as {first}"),
+            loss: names.join(","),
+            objects,
+            amounts: Some((count, all)),
+        })
+    }
+}
+
+fn is_dropped(object: &Outcome) -> bool {
+    object.change.action == Action::Drop
+}
+
+fn token<'a>(since: Option<DumpNumber>, losses: impl Iterator<Item = &'a String>) -> String {
+    digest(since.canonical() + &Vec::from_iter(losses).canonical())
+}
+
+/// Gives the token, and then the earlier ones that it still answers to.
+///
+/// A token outlasts more of the same: the same tables may lose up to twice as much, and keep half as much. It does not
+/// outlast a table being emptied, or another change of someone's.
+fn lenient_tokens(since: Option<DumpNumber>, concerns: &[Concern]) -> [String; 4] {
+    let kind = |concern: &Concern| match concern.amounts {
+        Some((lost, all)) => {
+            format!("{} {}", Vec::from_iter(concern.objects.iter().map(|it| it.name())).canonical(), lost >= all)
+        }
+        None => concern.loss.clone(),
+    };
+    let kinds: BTreeSet<_> = concerns.iter().map(kind).collect();
+    let amounts = || concerns.iter().filter_map(|concern| concern.amounts);
+    let lost = amounts().map(|(lost, _)| lost).sum::<u64>().max(1).ilog2();
+    let shrinkage =
+        amounts().filter_map(|(lost, all)| all.checked_div(all.saturating_sub(lost))?.checked_ilog2()).max();
+    [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(less_lost, less_shrunk)| {
+        let size =
+            format!("{} {}", lost.saturating_sub(less_lost), shrinkage.unwrap_or_default().saturating_sub(less_shrunk));
+        token(since, kinds.iter().chain([&size]))
+    })
 }
 
 fn before(object: &Outcome) -> Totals {
     object.before.unwrap_or_default()
 }
 
-fn concern(object: &Outcome, told: String) -> Concern {
-    (told, format!("{} {}", object.change.label(), object.evidence.lost))
+fn concern(object: &Outcome, amounts: (u64, u64), told: String) -> Concern<'_> {
+    let loss = format!("{} {}", object.change.label(), object.evidence.lost);
+    Concern { told, loss, objects: vec![object], amounts: Some(amounts) }
 }
 
-fn lost_partitions(object: &Outcome, limits: DeleteLimits) -> Option<Concern> {
+fn lost_partitions<'a>(object: &'a Outcome, limits: &DeleteLimits) -> Option<Concern<'a>> {
     let all = before(object).partitions;
     let lost = all.saturating_sub(object.change.next.totals.partitions);
     is_mass(lost, all, limits.partitions, PARTITIONS_OR_FILES)
-        .then(|| concern(object, format!("drop {lost} of the {all} partitions of {}", object.name())))
+        .then(|| concern(object, (lost, all), format!("drop {lost} of the {all} partitions of {}", object.name())))
 }
 
-/// For each table, or else for the database, whose many small tables may all have been emptied.
-fn lost_files(objects: &[&Outcome], limits: DeleteLimits) -> Vec<Concern> {
+/// For each table, and then for the rest of the database, whose many small tables may all have been emptied.
+fn lost_files<'a>(compared: &[&'a Outcome], untouched: &[&Outcome], limits: &DeleteLimits) -> Vec<Concern<'a>> {
     let lost = |object: &Outcome| {
         let (before, now) = (before(object), object.change.next.totals);
         // Merging makes few files of many too, and keeps most of their bytes.
         let merged = now.files > 0 && (object.is_compacted || now.bytes * 2 >= before.bytes);
         if merged && limits.files.is_none() { 0 } else { before.files.saturating_sub(now.files) }
     };
-    let tables =
-        objects.iter().filter(|object| is_mass(lost(object), before(object).files, limits.files, PARTITIONS_OR_FILES));
-    let told = |object: &Outcome| {
-        format!("remove {} of the {} files of {}", lost(object), before(object).files, object.name())
+    let (large, small): (Vec<&Outcome>, Vec<&Outcome>) = compared
+        .iter()
+        .partition(|object| is_mass(lost(object), before(object).files, limits.files, PARTITIONS_OR_FILES));
+    let of_table = |object: &'a Outcome| {
+        let (lost, all) = (lost(object), before(object).files);
+        concern(object, (lost, all), format!("remove {lost} of the {all} files of {}", object.name()))
     };
-    let mut concerns: Vec<_> = tables.map(|object| concern(object, told(object))).collect();
-    let sum = |count: &dyn Fn(&Outcome) -> u64| objects.iter().fold(0, |sum, object| count(object).wrapping_add(sum));
-    let (lost, all) = (sum(&lost), sum(&|object| before(object).files));
-    if concerns.is_empty() && limits.files.is_none() && is_mass(lost, all, None, PARTITIONS_OR_FILES) {
-        concerns.push((
-            format!("remove {lost} of the database's {all} files"),
-            sum(&|object| object.evidence.lost).to_string(),
-        ));
+    let mut concerns: Vec<_> = large.into_iter().map(of_table).collect();
+    let sum =
+        |count: &dyn Fn(&Outcome) -> u64| small.iter().chain(untouched).fold(0, |sum, it| count(it).wrapping_add(sum));
+    let (total, all) = (sum(&lost), sum(&|object| before(object).files));
+    let objects: Vec<_> = small.iter().copied().filter(|object| lost(object) > 0).collect();
+    if !objects.is_empty() && limits.files.is_none() && is_mass(total, all, None, PARTITIONS_OR_FILES) {
+        let (told, loss) =
+            (format!("remove {total} of the database's {all} files"), sum(&|it| it.evidence.lost).to_string());
+        concerns.push(Concern { told, loss, objects, amounts: Some((total, all)) });
     }
     concerns
 }
@@ -114,9 +214,25 @@ mod tests {
 
     #[test]
     fn a_token_keeps_its_value() {
-        let concerns = ["orders", "a \"b\" 5"].map(|loss| (String::new(), loss.to_owned()));
-        assert_eq!(token(Some(DumpNumber(7)), &concerns), "8c295659507c3851e6734753");
-        assert_eq!(token(None, &concerns), "9fde72a263143810283b400a");
+        let concerns = ["orders", "a \"b\" 5"].map(str::to_owned);
+        assert_eq!(token(Some(DumpNumber(7)), concerns.iter()), "8c295659507c3851e6734753");
+        assert_eq!(token(None, concerns.iter()), "9fde72a263143810283b400a");
+    }
+
+    #[test]
+    fn a_token_outlasts_more_of_the_same_and_nothing_else() {
+        let tokens = |name: &str, lost, since| {
+            let mut object = Outcome::default();
+            object.change.next.name = name.into();
+            lenient_tokens(Some(DumpNumber(since)), &[concern(&object, (lost, 100), String::new())])
+        };
+        let [given, ..] = tokens("orders", 60, 3);
+        assert!((60..=80).all(|lost| tokens("orders", lost, 3).contains(&given)));
+        for other in
+            [tokens("orders", 95, 3), tokens("orders", 100, 3), tokens("orders", 60, 4), tokens("items", 60, 3)]
+        {
+            assert!(!other.contains(&given));
+        }
     }
 
     #[test]

@@ -10,22 +10,30 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// There is no focus if it takes a scan of everything.
-pub fn focus(Compared { objects, deferrals, .. }: &Compared, glance: Arc<Glance>) -> Option<Focus> {
+pub fn focus(Compared { objects, deferrals, listings, .. }: &Compared, glance: Arc<Glance>) -> Option<Focus> {
     let is_deferred = |object: &&Examined| deferrals.has(object.group());
     let deferred = objects.iter().filter(is_deferred).flat_map(|object| object.matched.names()).cloned().collect();
-    let mut focus = Focus { completes: Some(Scouted { glance, deferred }), ..Focus::default() };
+    let scouted = Scouted { listings: glance.listings + listings, glance, deferred, is_patient: false };
+    let mut focus = Focus { completes: Some(scouted), ..Focus::default() };
     for object in objects {
         let is_troubled = is_deferred(&object) || object.evidence.shortfall.is_some();
         let trees: BTreeMap<_, _> = object.change.next.trees.iter().map(|tree| (tree.key.clone(), ())).collect();
         let loses_tree = object.footprint.old_trees.iter().any(|(key, _)| enclosing(&trees, key).is_none());
-        match (object.matched.class(), &object.evidence.differing) {
+        let waiting = deferrals.of([object.group()]).into_iter().filter_map(|deferral| deferral.unit);
+        let differing = waiting.fold(object.evidence.differing.clone(), |part, unit| {
+            let place = object.footprint.places.iter().find_map(|place| place.within(&unit));
+            let mut part = part.unwrap_or_default();
+            part.merge(place.map(Part::directory).unwrap_or_default());
+            Some(part)
+        });
+        match (object.matched.class(), differing) {
             // Files that no object reaches count for the database.
             (Class::Database, found) => found.is_none().then_some(())?,
             (_, None) if !is_troubled && !object.has_work() => {}
             (Class::Function, _) => focus.functions = true,
             (_, None) if !is_troubled && has_only_peaked(object) => focus.add(object.name(), Part::default()),
             (_, Some(part)) if !is_troubled && !loses_tree && !object.matched.has_moved() => {
-                focus.add(object.name(), part.clone())
+                focus.add(object.name(), Part { totals: Some(object.change.next.totals), ..part })
             }
             _ => object.matched.names().for_each(|name| focus.add(name, Part::whole())),
         }

@@ -15,11 +15,19 @@ use super::focus::Focus;
 use super::glance::AsOf;
 use crate::api::plan::{Plan, PlannedTable};
 use crate::api::replication_state::{Changes, Finding};
+use crate::catalog::objects::Object;
+use crate::replication::definition::Subject;
+use crate::replication::definition::markers::TARGET_FOR;
+use crate::replication::dump::deferrals::Fresh;
 use crate::replication::dump::deferrals::{Deferrals, Group, RetryTarget, SkipReason, Skips};
 use crate::replication::dump::{Action, Manifest, ObjectChange};
 use crate::replication::inventory::{Class, InventoryEntry};
+use crate::replication::scan::examine::MOST_WRITTEN;
+use crate::site::locations::Place;
+use crate::site::record::Baseline;
 use jiff::Timestamp;
 use outcome::Outcome;
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use tracing::debug;
 
@@ -39,6 +47,22 @@ pub struct Scan {
     is_partial: bool,
     follow_up: Option<Focus>,
     leftover_trials: Vec<String>,
+    is_patient: bool,
+    /// The standby's database is not marked as one, as at a former primary.
+    is_unmarked: bool,
+    baseline: Option<Baseline>,
+    listings: u64,
+}
+
+/// What a scan tells the cycles that follow it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Touched {
+    /// What a partial scan has compared, by table.
+    pub compared: BTreeMap<String, Fresh>,
+    /// Some of the plain units that gained something, each with its table.
+    pub written: Vec<(String, Place)>,
+    /// About how many requests its listings took.
+    pub listings: u64,
 }
 
 impl Scan {
@@ -52,8 +76,13 @@ impl Scan {
     ) -> Self {
         let glance = context.glance.clone().filter(|_| matches!(context.purpose, Purpose::Scout));
         let (follow_up, busy) = (glance.and_then(|glance| follow_up::focus(&compared, glance)), compared.busy_groups());
-        let Compared { objects, deferrals, work: files, awaiting_scan, .. } = compared;
+        let Compared { objects, deferrals, work: files, awaiting_scan, listings, .. } = compared;
+        let scouted = context.request.scouted();
+        let earlier = scouted.map(|scouted| scouted.listings).or(context.glance.as_ref().map(|glance| glance.listings));
         objects.iter().filter(|object| !object.span.is_disabled()).for_each(|object| log_decision(object, &deferrals));
+        let is_unmarked = objects.first().and_then(|database| database.matched.standby()).is_some_and(|present| {
+            matches!(&present.definition.subject, Subject::Database(database) if !database.parameter_is(TARGET_FOR, "true"))
+        });
         let mut objects: Vec<_> = objects.into_iter().map(Outcome::from).collect();
         let is_partial = context.request.is_partial();
         objects.iter_mut().filter(|_| is_partial).for_each(Outcome::remember_peak);
@@ -71,7 +100,31 @@ impl Scan {
             is_partial,
             follow_up,
             leftover_trials,
+            is_unmarked,
+            is_patient: scouted.is_some_and(|scouted| scouted.is_patient),
+            baseline: context.glance.as_ref().map(|glance| glance.baseline.clone()),
+            listings: listings + earlier.unwrap_or_default(),
         }
+    }
+
+    pub fn touched(&self) -> Touched {
+        let compared = self
+            .undeferred()
+            .filter(|_| self.is_partial)
+            .filter_map(|it| Some((it.name().to_owned(), it.extent.clone()?)));
+        let written = self.undeferred().flat_map(|it| it.evidence.written.iter().map(move |unit| (it.name(), unit)));
+        let written = written.rev().take(MOST_WRITTEN).map(|(table, unit)| (table.to_owned(), unit.clone()));
+        Touched { compared: compared.collect(), written: written.collect(), listings: self.listings }
+    }
+
+    /// Whether it found nothing to do, and nothing amiss.
+    pub fn is_quiet(&self) -> bool {
+        self.busy.is_empty() && self.leftover_trials.is_empty() && self.skips().is_empty()
+    }
+
+    /// Its dump then gives no recovery point.
+    pub fn unconfirmed(self) -> Self {
+        Self { is_partial: true, ..self }
     }
 
     /// From a scout, where a cycle has to look to make its start the recovery point. `None` stands for everywhere.
@@ -95,7 +148,7 @@ impl Scan {
         self.undeferred().filter(|object| self.busy.contains(&object.change.group))
     }
 
-    fn undeferred(&self) -> impl Iterator<Item = &Outcome> {
+    fn undeferred(&self) -> impl DoubleEndedIterator<Item = &Outcome> {
         self.objects.iter().filter(|object| !self.deferrals.has(object.change.group))
     }
 
@@ -136,6 +189,9 @@ impl Scan {
             deferrals: self.deferrals.all(),
             unprotected: if self.is_partial { self.unsupported() } else { self.unprotected() },
             is_partial: self.is_partial,
+            is_patient: self.is_patient,
+            fresh: self.deferrals.fresh(),
+            baseline: self.baseline.clone(),
             leftover_trials: self.leftover_trials.clone(),
             batch_weights: self.files.weights.clone(),
             changes: self.changes(),

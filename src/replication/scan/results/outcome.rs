@@ -2,8 +2,10 @@
 
 use crate::catalog::objects::TableKind;
 use crate::replication::dump::ObjectChange;
+use crate::replication::dump::deferrals::Fresh;
 use crate::replication::inventory::{Class, InventoryEntry, Totals};
 use crate::replication::scan::examine::{Evidence, Examined};
+use std::collections::HashSet;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -14,11 +16,21 @@ pub struct Outcome {
     /// Compaction, or the expiry of snapshots, makes few of its files out of many.
     pub is_compacted: bool,
     pub has_open_writer: bool,
+    /// What of it was compared.
+    pub extent: Option<Fresh>,
 }
 
 impl From<Examined> for Outcome {
-    fn from(Examined { matched, change, views, reached, evidence, .. }: Examined) -> Self {
+    fn from(object: Examined) -> Self {
+        let is_plain = object.is_plain();
+        let Examined { matched, change, views, reached, mut evidence, footprint, .. } = object;
+        evidence.written.retain(|_| is_plain);
+        evidence.gaining = HashSet::new();
+        let units = || footprint.to_list().iter().map(|place| place.tree.key.clone()).collect();
         Self {
+            extent: matched
+                .primary_table()
+                .map(|_| if footprint.is_whole() { Fresh::Whole } else { Fresh::Units(units()) }),
             before: matched.entry().map(InventoryEntry::most_held),
             is_compacted: reached.is_some() || is_compacted(&change.next),
             has_open_writer: views.primary.is_some_and(|view| !view.ids.open.is_empty()),

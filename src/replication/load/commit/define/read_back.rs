@@ -6,6 +6,7 @@ use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::read::{self, Found};
 use crate::replication::definition::{Definition, Fit};
 use crate::replication::dump::{Action, ObjectChange};
+use crate::replication::inventory::Class;
 use crate::replication::inventory::InventoryEntry;
 use crate::replication::load::commit::objects::Shortfall;
 use crate::replication::load::commit::tables::alter_table;
@@ -47,7 +48,16 @@ pub async fn entry(
         standby = found.version();
     }
     let partitions = partitions::shards(load, change, &change.next.partitions, shortfall).await?;
-    Ok(Some(InventoryEntry { standby, partitions, ..change.next.clone() }))
+    let mut entry = InventoryEntry { standby, partitions, ..change.next.clone() };
+    if load.deferrals.has_units(change.group) {
+        // A partition whose drop waits may lie in a tree of its own.
+        let old = load.inventory.entry(Class::Table, &entry.name).into_iter().flat_map(|old| &old.trees);
+        let kept =
+            old.filter(|tree| load.deferrals.has_unit(change.group, &tree.key) && !change.next.trees.contains(tree));
+        entry.trees.extend(kept.cloned());
+        entry.is_behind = true;
+    }
+    Ok(Some(entry))
 }
 
 /// Undoes what the metastore changed by itself, as far as it lets us.

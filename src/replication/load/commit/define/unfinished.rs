@@ -5,7 +5,7 @@ use crate::fault::{Outcomes, Result};
 use crate::replication::definition::read;
 use crate::replication::dump::journal::ObjectState;
 use crate::replication::dump::{Action, ObjectChange};
-use crate::replication::inventory::{Inventory, InventoryEntry, ObjectVersion};
+use crate::replication::inventory::{InventoryEntry, ObjectVersion};
 use crate::replication::load::commit::objects::Shortfall;
 use crate::replication::load::context::Load;
 use std::collections::BTreeSet;
@@ -18,7 +18,7 @@ pub async fn entry(
     is_taken: bool,
     shortfall: &mut Shortfall,
 ) -> Result<Option<InventoryEntry>> {
-    let before = old_entry(&load.inventory, change);
+    let before = change.known.as_ref().and_then(|name| load.inventory.entry(change.next.class, name));
     if change.action == Action::Drop {
         let Some((before, name)) = before.zip(state.name.as_ref()) else { return Ok(None) };
         let found = read::object(load.standby(), change.next.class, name).await.isolate()?.ok().flatten();
@@ -58,9 +58,4 @@ pub async fn entry(
         survey: None,
         ..entry
     }))
-}
-
-fn old_entry<'a>(inventory: &'a Inventory, change: &ObjectChange) -> Option<&'a InventoryEntry> {
-    let (objects, key) = (&inventory.objects, (change.next.class, change.known.as_ref()?));
-    objects.get(objects.binary_search_by_key(&key, |entry| (entry.class, &entry.name)).ok()?)
 }

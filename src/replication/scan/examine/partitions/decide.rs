@@ -13,6 +13,8 @@ pub struct Decider<'a> {
     pub evidence: &'a mut Evidence,
     /// The standby's table goes, or is not there, so its partitions do not count.
     pub starts_empty: bool,
+    /// The key of the partition's directory.
+    pub directory: Option<String>,
 }
 
 impl Decider<'_> {
@@ -47,19 +49,26 @@ impl Decider<'_> {
         }
         self.counts.partitions_dropped += 1;
         self.explain(&name, if foreign { "quarantine" } else { "remove" }, "is only at the standby");
-        Some(PartitionChange::Drop { name, foreign })
+        Some(PartitionChange::Drop { name, foreign, directory: self.directory.take() })
     }
 
     fn alter(&mut self, name: String, AtPrimary { wanted, stamp, .. }: AtPrimary, foreign: bool) -> PartitionChange {
         self.counts.partitions_altered += 1;
         self.explain(&name, if foreign { "quarantine and alter" } else { "alter" }, "differs");
-        PartitionChange::Put { name, wanted, primary: stamp, exists: true, foreign }
+        PartitionChange::Put { name, wanted, primary: stamp, exists: true, foreign, directory: self.directory.take() }
     }
 
     fn add(&mut self, name: String, AtPrimary { wanted, stamp, .. }: AtPrimary) -> PartitionChange {
         self.counts.partitions_added += 1;
         self.explain(&name, "add", "is missing at the standby");
-        PartitionChange::Put { name, wanted, primary: stamp, exists: false, foreign: false }
+        PartitionChange::Put {
+            name,
+            wanted,
+            primary: stamp,
+            exists: false,
+            foreign: false,
+            directory: self.directory.take(),
+        }
     }
 
     fn explain(&mut self, partition: &str, decision: &str, problem: &str) {

@@ -1,23 +1,28 @@
 //! Compares one table's partitions with the inventory, and writes the differences in batches.
 
 mod decide;
+mod departures;
 mod read;
 
 use super::examined::{Examined, Extent};
 use crate::catalog::BATCH;
+use crate::catalog::objects::Table;
+use crate::digest::number;
 use crate::fault::{Outcomes, Result};
 use crate::replication::definition::{Reach, migration};
+use crate::replication::dump::unit_below;
 use crate::replication::dump::{Action, Batch, DumpDirectory, PartitionChange};
+use crate::replication::inventory::InventoryEntry;
 use crate::replication::inventory::{Join, Row};
 use crate::replication::scan::context::Context;
+use crate::replication::scan::examine::partitions::departures::Departures;
 use crate::replication::scan::focus::Part;
-use crate::replication::scan::glance::rows_may_have_moved;
-use crate::replication::scan::matching::Matched;
+use crate::replication::scan::vouching::Vouched;
 use crate::site::Site;
 use crate::site::locations::{Place, Shape, contains};
 use decide::Decider;
 use futures::{StreamExt, TryStreamExt, stream};
-use read::{AtStandby, Gathered, LivePartition, Presence, Reader, Side, location, went_away};
+use read::{AtStandby, Gathered, LivePartition, Reader, Side, location, went_away};
 use std::sync::{Mutex, PoisonError};
 
 /// With a `part`, it compares only that.
@@ -27,17 +32,21 @@ pub async fn compare(
     part: Option<&Part>,
     reach: &mut Reach,
 ) -> Result<()> {
-    let part = match part {
-        Some(part) if context.request.completes() => Some(with_renames(context, &mut object.matched, part).await?),
-        _ => part.cloned(),
+    if take_from_inventory(context, object, reach) {
+        return Ok(());
+    }
+    let (part, mut departures) = match part {
+        Some(part) if context.request.completes() || part.takes_new_partitions => widen(context, object, part).await?,
+        _ => (part.cloned(), None),
     };
     let part = part.as_ref().filter(|part| !part.is_whole);
     let (pair, matched) = (context.pair, &object.matched);
     let shards = matched.entry().map(|entry| entry.partitions.clone()).unwrap_or_default();
-    let (source, present) = futures::try_join!(
+    let (mut source, present) = futures::try_join!(
         Side::list(&pair.primary, matched.name(), matched.primary_table(), part),
         Side::list(&pair.standby, matched.standby_name().map_or("", String::as_str), matched.standby_table(), part)
     )?;
+    let depth = matched.primary_table().map_or(0, |table| table.partition_keys().len());
     let own = reach.own().cloned();
     match part.zip(matched.entry()) {
         Some((part, entry)) => {
@@ -46,12 +55,15 @@ pub async fn compare(
                 part.directories.iter().filter(|(key, _)| is_reached(key)).map(|(_, place)| place.clone()).collect();
             places.iter().filter(|place| entry.trees.contains(&place.tree)).for_each(|place| reach.add(place.clone()));
             (object.footprint.extent, object.change.next.totals) = (Extent::Part(places), entry.totals);
+            object.change.next.has_wide_partition = entry.has_wide_partition;
+            object.change.next.is_behind = entry.is_behind && !context.request.completes();
         }
         None => {
             object.change.next.totals.partitions = source.names.len() as u64;
-            check_glance(context, &mut object.matched, &source.names)?;
+            departures = Departures::watch(context, object, &source.names).await?;
         }
     }
+    source.are_guesses |= departures.is_some();
     let starts_empty = matches!(object.change.action, Action::Create | Action::Replace | Action::Drop);
     if !starts_empty {
         object.change.next.partitions = shards.clone();
@@ -61,27 +73,43 @@ pub async fn compare(
     names.dedup();
 
     let (kind, looks_at_all) = (object.change.next.kind, starts_empty || part.is_some());
-    let reader = Reader { context, source: &source, present: &present, kind, looks_at_all };
-    let gathered = Mutex::new(Gathered { reach, pointer: None, content: 0 });
+    let reader = Reader { context, source: &source, present: &present, kind, depth, looks_at_all };
+    let gathered = Mutex::new(Gathered { reach, pointer: None, content: 0, unread: Vec::new(), has_wide: false });
     let batches = stream::iter(names.chunks(BATCH)).then(|batch| reader.batch(batch, &gathered));
     let live = batches.map_ok(|batch| stream::iter(batch).map(Ok)).try_flatten().boxed_local();
     let mut join = Join::new(&context.shards, &shards, live).within(part.map(|part| part.partitions.clone()));
     let mut changes = Vec::new();
     while let Some((live, row)) = join.next().await? {
+        let place = live.as_ref().and_then(|live| {
+            context.translator.locations.place(&live.primary()?.location.as_ref()?.to_string(), Shape::Directory).ok()
+        });
+        let old =
+            live.as_ref().and_then(|live| context.translator.locations.standby_key(live.standby()?.location.as_ref()?));
+        let directory = place.as_ref().map(|place| place.tree.key.clone()).or(old.clone());
         if let Some(live) = &live {
             guard_migration(context, object, live, row.as_ref()).await?;
+            let was_listed =
+                part.map_or(source.names.binary_search(&live.name).is_ok(), |part| !part.gone.contains(&live.name));
+            match &mut departures {
+                Some(departures) => departures.meet(object, live, was_listed, directory.as_ref())?,
+                None if was_listed && live.primary().is_none() => return Err(went_away(&live.name)),
+                None => {}
+            }
+            object.footprint.has_relocated |= live.standby().is_some() && old != directory;
+            if live.primary().is_none() && context.request.is_partial() {
+                object.footprint.vacated.extend(old.map(|key| (key, ())));
+            }
         }
-        if let Some(part) = part {
-            extend_part(context, object, part, own.as_ref(), live.as_ref(), row.as_ref())?;
+        if part.is_some() {
+            extend_part(context, object, own.as_ref(), live.as_ref(), row.as_ref())?;
         }
-        if let Some(Presence::OnlyStandby(AtStandby { location: Some(directory), .. })) =
-            live.as_ref().map(|live| &live.presence)
-            && context.request.is_partial()
-        {
-            object.footprint.vacated.extend(context.translator.locations.standby_key(directory).map(|key| (key, ())));
+        let (counts, evidence) = (&mut object.change.changes, &mut object.evidence);
+        let Some(change) = (Decider { counts, evidence, starts_empty, directory }).decide(live, row) else { continue };
+        if let (PartitionChange::Put { .. }, Some((place, own))) = (&change, place.zip(own.as_ref())) {
+            let unit = unit_below(&own.tree.key, depth, &place.tree.key).unwrap_or(&place.tree.key);
+            object.evidence.gaining.insert(number(unit));
+            object.evidence.note_written(place);
         }
-        let mut decider = Decider { counts: &mut object.change.changes, evidence: &mut object.evidence, starts_empty };
-        let Some(change) = decider.decide(live, row) else { continue };
         context.note_for_scout(&mut object.evidence.differing, || match &change {
             PartitionChange::Put { name, .. } | PartitionChange::Note { name, .. } => Part::partition(name, false),
             PartitionChange::Drop { name, .. } => Part::partition(name, true),
@@ -92,49 +120,60 @@ pub async fn compare(
         }
     }
     drop(join);
-    let Gathered { pointer, content, .. } = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let Gathered { pointer, content, unread, has_wide, .. } =
+        gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
     (object.evidence.pointer, object.evidence.content) = (object.evidence.pointer.take().or(pointer), content);
+    object.change.next.has_wide_partition |= has_wide;
+    if let Some(departures) = departures {
+        departures.finish(context, object, &unread).await?;
+    }
     flush(context, object, &mut changes).await
 }
 
-/// What a scout found may have been renamed since, so every partition that only one site has comes in.
-async fn with_renames(context: &Context<'_>, table: &mut Matched, part: &Part) -> Result<Part> {
-    let names = async |site: &Site| site.catalog.partition_names(site.database(), table.name()).await;
-    let (source, present) = futures::try_join!(names(&context.pair.primary), names(&context.pair.standby))?;
-    check_glance(context, table, &source)?;
-    let mut part = part.clone();
-    for (names, others, is_gone) in [(&source, &present, false), (&present, &source, true)] {
-        let alone = names.iter().filter(|name| others.binary_search(name).is_err());
-        alone.for_each(|name| part.merge(Part::partition(name, is_gone)));
-    }
-    Ok(part)
+/// Tells whether the logs vouch for the table's partitions. One that they missed would show in its files.
+fn take_from_inventory(
+    context: &Context<'_>,
+    Examined { matched, change, .. }: &mut Examined,
+    reach: &mut Reach,
+) -> bool {
+    let agrees = |entry: &&InventoryEntry| context.glance.as_ref().is_some_and(|glance| glance.agrees_with(entry));
+    let is_vouched =
+        matched.vouched() == Some(Vouched::Partitions) && matched.primary_table().is_some_and(Table::is_partitioned);
+    let Some(entry) = matched.own_entry().filter(|_| is_vouched).filter(agrees) else { return false };
+    let places: Option<Vec<_>> = entry.trees.iter().map(|tree| context.translator.locations.of_tree(tree)).collect();
+    let Some(places) = places.filter(|places| places.first() == reach.own()) else { return false };
+    places.into_iter().for_each(|place| reach.add(place));
+    let next = &mut change.next;
+    (next.partitions, next.totals.partitions, next.has_wide_partition) =
+        (entry.partitions.clone(), entry.totals.partitions, entry.has_wide_partition);
+    true
 }
 
-/// Fails if a partition that the glance saw is not among `names`, which are all that the primary has now.
-fn check_glance(context: &Context<'_>, table: &mut Matched, names: &[String]) -> Result<()> {
-    let seen = context.glance.as_ref().and_then(|glance| glance.tables.get(table.name()));
-    let Some(seen) = seen.filter(|_| table.primary().is_some()) else { return Ok(()) };
-    if seen.has_lost_partitions(names)? {
-        let fault = rows_may_have_moved("a partition was renamed or dropped");
-        table.defer_for_loss(fault.clone());
-        return Err(fault);
+/// Takes in the partitions that only the primary has. What a scout found may have been renamed since, so its cycle
+/// also takes those that only the standby has.
+async fn widen(context: &Context<'_>, table: &mut Examined, part: &Part) -> Result<(Option<Part>, Option<Departures>)> {
+    let names = async |site: &Site| site.catalog.partition_names(site.database(), table.name()).await;
+    let (source, present) = futures::try_join!(names(&context.pair.primary), names(&context.pair.standby))?;
+    let mut part = part.clone();
+    for (names, others, is_gone) in [(&source, &present, false), (&present, &source, true)] {
+        let alone = names
+            .iter()
+            .filter(|name| others.binary_search(name).is_err() && (!is_gone || context.request.completes()));
+        alone.for_each(|name| part.merge(Part::partition(name, is_gone)));
     }
-    Ok(())
+    Ok((Some(part), Departures::watch(context, table, &source).await?))
 }
 
 /// Adds a partition's directories, new and old, to those that are listed, and keeps the table's count.
 fn extend_part(
     context: &Context<'_>,
     object: &mut Examined,
-    part: &Part,
     own: Option<&Place>,
     live: Option<&LivePartition>,
     row: Option<&Row>,
 ) -> Result<()> {
     let (source, present) = live.map_or((None, None), |live| (live.primary(), live.standby()));
-    if let Some(live) = live.filter(|live| source.is_none() && !part.gone.contains(&live.name)) {
-        return Err(went_away(&live.name));
-    }
+
     let locations = &context.translator.locations;
     let new = source.and_then(|source| source.location.as_ref());
     let new = new.map(|uri| locations.place(&uri.to_string(), Shape::Directory)).transpose()?;

@@ -1,5 +1,6 @@
 //! Reads a table's partitions at both sites, a batch at a time.
 
+use crate::catalog::objects::Partition;
 use crate::catalog::objects::{Stored, Table, TableKind};
 use crate::fault::{Fault, Kind, Result};
 use crate::replication::definition::{Definition, Fit, Reach, read, respell};
@@ -15,6 +16,7 @@ pub struct AtPrimary {
     pub wanted: Definition,
     pub stamp: Stamp,
     pub location: Option<Uri>,
+    pub create_time: i64,
 }
 
 pub struct AtStandby {
@@ -67,8 +69,8 @@ pub struct Side<'a> {
     table: String,
     columns: Vec<String>,
     pub names: Vec<String>,
-    /// The names come from a focus, so the site may lack some.
-    are_guesses: bool,
+    /// The site may lack some, since the names come from a focus, or since their going is looked after.
+    pub are_guesses: bool,
 }
 
 impl<'a> Side<'a> {
@@ -106,6 +108,10 @@ pub struct Gathered<'a> {
     pub pointer: Option<String>,
     /// A sum over the versions at the primary.
     pub content: u64,
+    /// The primary's names for which it gave no partition.
+    pub unread: Vec<String>,
+    /// Whether a partition lies above the directories in which partitions usually do.
+    pub has_wide: bool,
 }
 
 pub struct Reader<'a> {
@@ -113,6 +119,8 @@ pub struct Reader<'a> {
     pub source: &'a Side<'a>,
     pub present: &'a Side<'a>,
     pub kind: Option<TableKind>,
+    /// The number of the table's partition keys.
+    pub depth: usize,
     /// No partition may be passed over because the inventory agrees with both sites.
     pub looks_at_all: bool,
 }
@@ -120,7 +128,8 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     pub async fn batch(&self, names: &[&String], gathered: &Mutex<Gathered<'_>>) -> Result<Vec<LivePartition>> {
         let (mut source, mut present) = futures::try_join!(self.source.read(names), self.present.read(names))?;
-        let Gathered { reach, pointer, content } = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
+        let Gathered { reach, pointer, content, unread, has_wide } =
+            &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
         let mut live = Vec::new();
         for name in names {
             let translate = |definition: Definition| -> Result<AtPrimary> {
@@ -129,6 +138,7 @@ impl Reader<'_> {
                     wanted: wanted.map_err(|fault| fault.within(format_args!("partition {name}")))?,
                     stamp: definition.stamp(),
                     location: location(&definition),
+                    create_time: definition.partition().map_or(0, Partition::create_time),
                 })
             };
             let (mut source, present) = (source.remove(*name).map(translate).transpose()?, present.remove(*name));
@@ -138,8 +148,15 @@ impl Reader<'_> {
             if let Some(text) = present.as_ref().filter(|_| pointer.is_none()).and_then(|d| self.context.pointer(d)) {
                 *pointer = Some(format!("{text}, in the partition {name}"));
             }
-            if let Some(source) = &source {
-                *content = content.wrapping_add(source.stamp.number(name));
+            match &source {
+                Some(source) => {
+                    *content = content.wrapping_add(source.stamp.number(name));
+                    let below =
+                        source.location.as_ref().zip(reach.own()).and_then(|(uri, own)| uri.below(&own.primary));
+                    *has_wide |= below.is_some_and(|below| is_wide(below, self.depth));
+                }
+                None if self.source.names.binary_search(name).is_ok() => unread.push(name.to_string()),
+                None => {}
             }
             let at_standby = |present: &Definition| AtStandby { stamp: present.stamp(), location: location(present) };
             let presence = match (source, present) {
@@ -160,4 +177,10 @@ impl Reader<'_> {
 
 pub fn location(definition: &Definition) -> Option<Uri> {
     Uri::parse(definition.partition()?.location()?).ok()
+}
+
+/// `below` is the path from the table's directory to the partition's.
+fn is_wide(below: &str, depth: usize) -> bool {
+    let names = || below.split('/').filter(|name| !name.is_empty());
+    names().count() < depth && names().all(|name| name.contains('='))
 }

@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::losses::Losses;
 use super::rules::Step;
+use crate::digest::number;
 use crate::formats::FileRole;
 use crate::formats::directory::with_rows;
 use crate::formats::transactional::Directory;
@@ -47,6 +48,14 @@ pub fn record(object: &mut Examined, losses: &mut Losses, trees: &Trees, case: &
         FileAction::MakeDirectory { at, .. } => (at, None, "is missing"),
         FileAction::Remove { file, .. } => (&file.uri, Some(file), "is only at the standby"),
         FileAction::Copy(copy) => {
+            if let Some(unit) =
+                object.change.unit_of(&case.key).filter(|_| with_rows(&case.key, &copy.primary.meta).is_some())
+            {
+                object.evidence.gaining.insert(number(unit));
+            }
+            if matches!(case.role, FileRole::Plain) && !losses.gaining.contains(&case.unit) {
+                trees.unit_place(&case.key).into_iter().for_each(|unit| object.evidence.note_written(unit));
+            }
             let counts = &mut object.change.changes;
             if copy.twin.is_some() {
                 counts.files_moved += 1;
@@ -72,7 +81,12 @@ pub fn record(object: &mut Examined, losses: &mut Losses, trees: &Trees, case: &
         losses.losing.insert(case.unit, case.owner);
         object.change.locks = object.views.standby.is_some();
     }
-    if case.step == Step::Copy || !case.present.as_ref().is_some_and(|listed| listed.unused) {
+    // A cycle does not list a table whose pointer has not moved, so it leaves these for the next commit.
+    let is_needless = object.has_same_pointer
+        && !matches!(case.role, FileRole::Plain | FileRole::Log(_) | FileRole::Ahead)
+        && lost.is_some_and(|file| !file.foreign && case.step == Step::Remove)
+        && object.reached.as_ref().is_some_and(|reached| !reached.requires(&case.key));
+    if !is_needless && (case.step == Step::Copy || !case.present.as_ref().is_some_and(|listed| listed.unused)) {
         object.evidence.differs(format!("{uri} {problem}"));
     }
     match lost.filter(|_| !case.is_directory()) {
@@ -88,7 +102,7 @@ pub fn record(object: &mut Examined, losses: &mut Losses, trees: &Trees, case: &
         let is_reached = trees.is_reached(&case.key) && enclosing(&object.footprint.vacated, &case.key).is_none();
         let has_rows = lost.and_then(|file| with_rows(&case.key, &file.stamp.meta)).is_some();
         if is_plain && is_reached && has_rows && matches!(object.change.action, Action::Keep | Action::Alter) {
-            losses.unexplained.insert(case.unit, case.owner);
+            losses.unexplained.insert(case.unit, (case.owner, case.key.clone()));
         }
     }
 }

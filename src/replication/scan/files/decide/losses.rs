@@ -1,6 +1,7 @@
 //! Judges the units that lose files, once the listing has shown what each gains.
 
 use crate::formats::transactional::Compacting;
+use std::collections::BTreeMap;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Units go by their digests. Each that loses files has the index of an object that loses them there.
@@ -8,8 +9,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 pub struct Losses {
     pub(super) gaining: HashSet<u64>,
     pub(super) losing: HashMap<u64, usize>,
-    /// They lose rows, though no definition says that those have gone.
-    pub(super) unexplained: HashMap<u64, usize>,
+    /// They lose rows, though no definition says that those have gone. Each has the key of one such file.
+    pub(super) unexplained: BTreeMap<u64, (usize, String)>,
 }
 
 impl Losses {
@@ -23,8 +24,9 @@ impl Losses {
         compacting.units().iter().filter_map(|unit| self.losing.get(unit).copied()).collect()
     }
 
-    /// The objects with a unit that loses rows and gains none.
-    pub fn shrunk(&self) -> BTreeSet<usize> {
-        self.unexplained.iter().filter(|(unit, _)| !self.gaining.contains(unit)).map(|(_, index)| *index).collect()
+    /// The units that lose rows and gain none, each as its object and a key in it.
+    pub fn shrunk(&self) -> impl Iterator<Item = (usize, &str)> {
+        let shrunk = self.unexplained.iter().filter(|(unit, _)| !self.gaining.contains(unit));
+        shrunk.map(|(_, (index, key))| (*index, key.as_str()))
     }
 }

@@ -8,6 +8,7 @@ use crate::replication::scan::files::pairs::LiveFile;
 use crate::replication::scan::files::trees::Trees;
 use crate::storage::likeness::Likeness;
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -95,12 +96,13 @@ impl Roles {
         (file.source.is_some() || file.present.is_some()).then_some(file)
     }
 
-    /// For each object that lacks any, one required file.
-    pub fn missing(&self) -> Vec<(usize, FileId)> {
-        let first = |(reached, shown): &(Arc<Reached>, Vec<Cell<bool>>)| {
-            Some(reached.required[shown.iter().position(|shown| !shown.get())?])
+    /// The required files that were not shown, for each object that has any.
+    pub fn missing(&self) -> BTreeMap<usize, Vec<FileId>> {
+        let unshown = |(index, (reached, shown)): (&usize, &(Arc<Reached>, Vec<Cell<bool>>))| {
+            let files = reached.required.iter().zip(shown).filter(|(_, shown)| !shown.get());
+            (*index, Vec::from_iter(files.map(|(file, _)| *file)))
         };
-        self.0.iter().filter_map(|(index, surveyed)| Some((*index, first(surveyed)?))).collect()
+        self.0.iter().map(unshown).filter(|(_, files)| !files.is_empty()).collect()
     }
 }
 
