@@ -18,7 +18,7 @@ KEPT_PARTITIONS = 300
 
 
 def write(east: Site, number: int, chance: random.Random) -> None:
-    """The table stops growing, so that memory can be seen to stay level."""
+    """The rolling window stops growing, so that memory can be seen to stay level."""
     east.add_partition("t", str(number), files={"f": b"%d,a\n" % number})
     if number >= KEPT_PARTITIONS:
         directory = east.location("t", str(number - KEPT_PARTITIONS))
@@ -26,6 +26,17 @@ def write(east: Site, number: int, chance: random.Random) -> None:
         east.files.clear(directory)
     if chance.random() < 0.1:
         east.write(east.location("t", str(number - chance.randrange(min(number + 1, 50)))), {"silent": b"0,s\n"})
+    east.write(east.location("busy", "hot"), {"f": b"%d,h\n" % number} if number % 4 == 0 else {})
+    logs, nightly = east.location("logs"), east.location("nightly")
+    east.write(logs, {f"part-{number}": b"%d,l\n" % number})
+    if number % 60 == 59:
+        parts = {name: rows for name, rows in east.contents("logs").items() if name.startswith("part-")}
+        east.write(logs, {f"compacted-{number}": b"".join(parts.values())})
+        for name in parts:
+            east.files.delete(f"{logs}/{name}")
+    if number % 300 == 0:
+        east.files.clear(nightly)
+        east.write(nightly, {f"{number}-{file}": b"0,n\n" for file in range(20 if number % 600 else 200)})
     if chance.random() < 0.02:
         east.create_table(f"aside{number}", {"f": b"%d,b\n" % number})
         east.drop_table("swapped")
@@ -51,7 +62,11 @@ def main(servers: tuple[Server, Server], _rounds: int, _peers: bool) -> None:
     east, west = pair.east, pair.west
     east.create_table("t", partitioned_by=["p"])
     east.create_table("swapped", {"f": b"0,b\n"})
-    pair.policy.spec |= {"schedule": "continuous", "scanInterval": "30s"}
+    east.create_table("logs")
+    east.create_table("nightly")
+    east.create_table("busy", partitioned_by=["p"])
+    east.add_partitions("busy", ["cold", "hot"])
+    pair.policy.spec |= {"schedule": "continuous", "scanInterval": "30s", "deletes": {"allow": "nightly"}}
     with ExitStack() as stack:
         stack.callback(Operator.deploy(Path(stack.enter_context(TemporaryDirectory()))).uninstall)
         namespace = Namespace.create("soak")

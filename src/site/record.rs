@@ -103,6 +103,9 @@ pub struct Position {
     /// The last dump of everything in which nothing waited for approval. Tokens depend on it, so that each serves once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_consented: Option<DumpNumber>,
+    /// The objects that wait for the approval, while the others go on. Their reasons are empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Findings>,
     /// What changed under the last scan of everything. The next one copies it first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub restless: Vec<Unit>,
@@ -135,6 +138,10 @@ pub struct Baseline {
 }
 
 impl Position {
+    pub fn is_waiting(&self, name: &str) -> bool {
+        self.approval.is_some() && self.waiting.as_ref().is_some_and(|all| all.may_include(name))
+    }
+
     pub fn may_be_unprotected(&self, name: &str) -> bool {
         self.unprotected.as_ref().is_some_and(|all| all.may_include(name))
     }

@@ -9,6 +9,7 @@ use crate::replication::dump::numbers::reserve_number;
 use crate::replication::dump::{DumpDirectory, FINISHED_DUMP, METADATA};
 use crate::replication::pair::Pair;
 use crate::replication::preflight::server_settings;
+use crate::replication::scan::Question;
 use crate::replication::scan::{Purpose, Scan, ScanRequest, scan};
 use crate::site::DumpNumber;
 use crate::site::record::{Position, Record};
@@ -22,7 +23,7 @@ pub struct UnfinishedDump {
     pub scan: Scan,
     warnings: Vec<String>,
     /// Some tables wait for this, and the rest go on.
-    waiting: Option<Approval>,
+    waiting: Option<Question>,
 }
 
 /// What waits while a person is asked about some tables.
@@ -66,7 +67,7 @@ impl UnfinishedDump {
         let Some(question) = question else { return Ok(None) };
         tracing::debug!("the dump waits for approval: {}", question.approval.reason);
         if waiting == Waiting::ThoseTables && self.scan.hold(&question, position) {
-            self.waiting = Some(question.approval);
+            self.waiting = Some(question);
             return Ok(None);
         }
         let recorded = guard.update(|Record { position, .. }| {
@@ -92,7 +93,8 @@ impl UnfinishedDump {
         let finished = guard.update(|Record { position, .. }| {
             (position.pending, position.last_dump) = (Some(number), Some(summary.clone()));
             if !manifest.is_partial {
-                position.approval.clone_from(&self.waiting);
+                position.approval = self.waiting.as_ref().map(|question| question.approval.clone());
+                position.waiting = self.waiting.as_ref().and_then(Question::objects);
                 position.last_consented = self.waiting.as_ref().map_or(Some(number), |_| position.last_consented);
             }
             position.warnings.clone_from(&self.warnings);

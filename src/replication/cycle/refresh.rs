@@ -41,7 +41,10 @@ impl Cycle<'_> {
                 return Ok(BTreeMap::new());
             };
             loaded(&record);
-            fresh = touched.compared;
+            // A dump that is damaged is given up, with no word on its tables.
+            let was_loaded =
+                record.position.last_load.as_ref().is_some_and(|load| load.number == record.position.dumps.0);
+            fresh = if was_loaded { touched.compared } else { BTreeMap::new() };
             skips.iter().filter_map(|(target, _)| target.table()).for_each(|table| drop(fresh.remove(table)));
             if !unsettled {
                 break;

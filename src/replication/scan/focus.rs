@@ -45,8 +45,8 @@ pub struct Part {
     pub gone: BTreeSet<String>,
     /// The directories to list, by key.
     pub directories: BTreeMap<String, Place>,
-    /// So are all partitions that the standby lacks, since one of them may lie in those directories.
-    pub takes_new_partitions: bool,
+    /// The partitions in those directories are in focus too, and all that the standby lacks.
+    pub takes_partitions: bool,
     /// What the whole table held, if a scout has counted it.
     pub totals: Option<Totals>,
 }
@@ -69,7 +69,7 @@ impl Part {
         self.partitions.extend(other.partitions);
         self.gone.extend(other.gone);
         self.directories.extend(other.directories);
-        self.takes_new_partitions |= other.takes_new_partitions;
+        self.takes_partitions |= other.takes_partitions;
         self.totals = self.totals.or(other.totals);
         if self.is_whole || other.is_whole || self.partitions.len() + self.directories.len() > MOST_PIECES {
             *self = Self::whole();
@@ -85,7 +85,7 @@ impl Focus {
             let place = directory.as_ref().and_then(|key| {
                 trees.filter(|tree| contains(&tree.key, key)).find_map(|tree| locations.of_tree(tree)?.within(key))
             });
-            let part = |place| Part { takes_new_partitions: true, ..Part::directory(place) };
+            let part = |place| Part { takes_partitions: true, ..Part::directory(place) };
             focus.add(table, place.map_or_else(Part::whole, part));
         }
         focus

@@ -25,7 +25,7 @@ mod vouching;
 pub use context::Purpose;
 pub use glance::Glance;
 pub use request::{Fenced, ScanRequest};
-pub use results::{Scan, Touched};
+pub use results::{Question, Scan, Touched};
 
 use super::pair::Pair;
 use crate::fault::Result;

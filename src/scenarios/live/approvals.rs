@@ -87,3 +87,24 @@ fn continuous_mode_goes_on_while_a_table_waits() {
         follower.stop().await;
     })
 }
+
+#[test]
+fn no_event_loads_one_of_many_small_tables_that_wait_together() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        let directories = ["a", "b", "c"].map(|table| east.create_table(table, &[]));
+        directories.iter().for_each(|directory| drop(east.fill(directory, 30)));
+        sites.sync().await;
+        for directory in &directories {
+            east.bucket.delete_below(directory);
+            east.write(directory, ROW);
+        }
+        let follower = follow(sites, "1h").await;
+
+        east.alter_table("a", |it| it.set_parameter("note", "new"));
+        east.create_table("new", ROW);
+        follower.until(|| west.tables().contains_key("new")).await;
+        assert_eq!(west.rows("a").len(), 30);
+        follower.stop().await;
+    })
+}

@@ -2,5 +2,6 @@
 
 mod approvals;
 mod cost;
+mod large_files;
 mod short_cuts;
 mod units;

@@ -30,6 +30,16 @@ fn overwrite_when_read(sites: &Sites, file: String) {
     );
 }
 
+/// The partition `hot` rests while only it is listed.
+fn overwrite_when_listed(sites: &Sites, table: String) {
+    let (file, whole) = (format!("{table}/p=hot/part-0"), table + "/");
+    whenever(
+        sites,
+        move |it| it.call == "list" && it.subject == whole,
+        move |east, n| east.bucket.put(&file, format!("hot{n}\n")),
+    );
+}
+
 #[test]
 fn the_cold_partitions_arrive_and_are_read_once_while_a_hot_one_waits() {
     simulate(async {
@@ -61,12 +71,7 @@ fn a_partition_that_rests_for_less_than_a_scan_is_protected() {
         let sites @ Sites { east, west, .. } = &sites();
         let directory = east.create_partitioned("t", TableKind::External, &["0", "hot"]);
         sites.sync().await;
-        let (file, whole) = (east.location("t/p=hot") + "/part-0", directory + "/");
-        whenever(
-            sites,
-            move |it| it.call == "list" && it.subject == whole,
-            move |east, n| east.bucket.put(&file, format!("hot{n}\n")),
-        );
+        overwrite_when_listed(sites, directory);
 
         for _ in 0..3 {
             let before = east.rows("t");
@@ -189,5 +194,20 @@ fn a_write_with_no_event_is_soon_found_in_a_partition_that_changed_lately() {
         tokio::time::sleep(Duration::from_secs(10)).await;
         assert_eq!(west.rows("t"), ["cold", "hot", "t/p=hot"]);
         follower.stop().await;
+    })
+}
+
+#[test]
+fn a_partition_that_is_copied_before_the_scan_gets_its_definition_too() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        let directory = east.create_partitioned("t", TableKind::External, &["0", "hot"]);
+        sites.sync().await;
+        overwrite_when_listed(sites, directory);
+        sites.sync().await;
+
+        east.alter_partition("t", "p=hot", |it| set_option(it, "field.delim", "|"));
+        sites.sync().await;
+        assert_eq!(option(&west.table("t").partitions["p=hot"], "field.delim"), "|");
     })
 }

@@ -61,13 +61,13 @@ pub struct Footprint {
 pub struct Gone {
     /// The keys of the directories of those that the standby has.
     pub directories: Vec<String>,
-    /// The standby has never had one of them.
-    pub has_unreplicated: bool,
+    /// One of them may have had rows that the standby lacks.
+    pub may_have_more_rows: bool,
 }
 
 impl Gone {
     pub fn is_empty(&self) -> bool {
-        self.directories.is_empty() && !self.has_unreplicated
+        self.directories.is_empty() && !self.may_have_more_rows
     }
 }
 

@@ -57,6 +57,10 @@ fn record_trees(Examined { matched, change, footprint, .. }: &mut Examined) {
 
 async fn compare(context: &Context<'_>, object: &mut Examined, loses_source: bool, reach: &mut Reach) -> Result<()> {
     let pair = context.pair;
+    // Only a scan of everything weighs the loss for which it waits, and no event may take a piece of it meanwhile.
+    if context.request.is_partial() && object.matched.names().any(|name| context.position.is_waiting(name)) {
+        return Err(Kind::Refused.because("it waits for approval"));
+    }
     let Some(source) = object.matched.primary().cloned() else {
         decide::drop_object(object);
         return partitions::compare(context, object, None, reach).await;
@@ -87,10 +91,7 @@ async fn compare(context: &Context<'_>, object: &mut Examined, loses_source: boo
     let migrated = migration::apply(&wanted, object.change.next.ownership.as_ref());
     decide::update_object(object, &migrated, &pair.standby.catalog.dialect(), loses_source)?;
     object.change.wanted = Some(wanted);
-    // Only all of a table shows the loss for which it waits, and no event may take a piece of it meanwhile.
-    let may_wait = context.position.approval.is_some() && context.position.may_be_unprotected(object.name());
-    let part =
-        context.request.part(object.name()).filter(|part| !may_wait && decide::allows_part(object, part, reach.own()));
+    let part = context.request.part(object.name()).filter(|part| decide::allows_part(object, part, reach.own()));
     partitions::compare(context, object, part, reach).await
 }
 

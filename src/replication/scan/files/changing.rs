@@ -57,7 +57,7 @@ impl Changing<'_> {
             for key in &object.footprint.gone.directories {
                 units.insert(object.change.unit_of(key).unwrap_or(key).to_owned(), (index, fault.clone()));
             }
-            if object.footprint.gone.has_unreplicated {
+            if object.footprint.gone.may_have_more_rows {
                 let mut deferral = object.deferral(fault.clone());
                 deferral.unit = Some(String::new());
                 self.deferrals.add(deferral);

@@ -208,9 +208,9 @@ impl Glance {
         Lookup::new(store, &self.inventory.files)
     }
 
-    /// A copy that is about to take in more places.
+    /// A copy that is about to take in more places. Nothing has been copied since they were seen.
     pub fn extended(&self) -> Self {
-        Self { is_extended: true, ..self.clone() }
+        Self { is_extended: true, fresh: BTreeMap::new(), ..self.clone() }
     }
 
     pub fn covers(&self, target: &GlanceTarget) -> bool {

@@ -3,6 +3,8 @@
 use super::Scan;
 use super::outcome::Outcome;
 use crate::api::replication_state::Approval;
+use crate::api::replication_state::Finding;
+use crate::api::replication_state::Findings;
 use crate::digest::{Canonical, digest};
 use crate::fault::Kind;
 use crate::replication::dump::Action;
@@ -12,6 +14,7 @@ use crate::replication::inventory::Totals;
 use crate::replication::pair::Pair;
 use crate::replication::policy::{DeleteLimits, Policy};
 use crate::site::DumpNumber;
+use crate::site::findings::findings;
 use crate::site::record::Position;
 use std::collections::BTreeSet;
 
@@ -19,6 +22,8 @@ use std::collections::BTreeSet;
 const TABLES: u64 = 10;
 const PARTITIONS_OR_FILES: u64 = 50;
 const CONCERNS_SHOWN: usize = 3;
+/// Each takes a digest of all concerns.
+const MOST_EARLIER_TOKENS: usize = 300;
 
 fn is_mass(lost: u64, of: u64, limit: Option<u32>, floor: u64) -> bool {
     limit.map_or(lost > floor && lost * 2 > of, |limit| lost > limit.into())
@@ -43,6 +48,11 @@ pub struct Question {
 }
 
 impl Question {
+    pub fn objects(&self) -> Option<Findings> {
+        let names: BTreeSet<_> = self.waiting.iter().map(|(_, name, _)| name.clone()).collect();
+        findings(names.into_iter().map(|name| Finding { name, reason: String::new() }).collect())
+    }
+
     pub fn is_answered_by(&self, token: Option<&str>) -> bool {
         token.is_some_and(|token| token == self.approval.token || self.earlier_tokens.iter().any(|it| it == token))
     }
@@ -71,15 +81,11 @@ impl Scan {
                 regex::escape(object.name())
             );
         }
-        let [token, earlier @ ..] = lenient_tokens(position.last_consented, &concerns);
+        let (token, earlier_tokens) = lenient_tokens(position.last_consented, &concerns);
         let waiting = concerns.iter().flat_map(|concern| {
             concern.objects.iter().map(|object| (object.change.group, object.change.label(), concern.told.clone()))
         });
-        Some(Question {
-            approval: Approval { reason, token },
-            earlier_tokens: earlier.into(),
-            waiting: waiting.collect(),
-        })
+        Some(Question { approval: Approval { reason, token }, earlier_tokens, waiting: waiting.collect() })
     }
 
     /// Defers the objects that the question is about. Tells whether the rest may go on.
@@ -143,25 +149,22 @@ fn token<'a>(since: Option<DumpNumber>, losses: impl Iterator<Item = &'a String>
 
 /// Gives the token, and then the earlier ones that it still answers to.
 ///
-/// A token outlasts more of the same: the same tables may lose up to twice as much, and keep half as much. It does not
-/// outlast a table being emptied, or another change of someone's.
-fn lenient_tokens(since: Option<DumpNumber>, concerns: &[Concern]) -> [String; 4] {
-    let kind = |concern: &Concern| match concern.amounts {
-        Some((lost, all)) => {
-            format!("{} {}", Vec::from_iter(concern.objects.iter().map(|it| it.name())).canonical(), lost >= all)
-        }
-        None => concern.loss.clone(),
+/// A token outlasts more of the same: one of the losses may double, and leave half as much. It does not outlast a table
+/// being emptied, or another change of someone's.
+fn lenient_tokens(since: Option<DumpNumber>, concerns: &[Concern]) -> (String, Vec<String>) {
+    let text = |concern: &Concern, (less_lost, less_shrunk): (u32, u32)| {
+        let Some((lost, all)) = concern.amounts else { return concern.loss.clone() };
+        let names = Vec::from_iter(concern.objects.iter().map(|object| object.name())).canonical();
+        let shrinkage = all.checked_div(all.saturating_sub(lost)).and_then(u64::checked_ilog2);
+        let shrinkage = shrinkage.map(|doublings| doublings.saturating_sub(less_shrunk).to_string());
+        format!("{names} {} {}", lost.max(1).ilog2().saturating_sub(less_lost), shrinkage.canonical())
     };
-    let kinds: BTreeSet<_> = concerns.iter().map(kind).collect();
-    let amounts = || concerns.iter().filter_map(|concern| concern.amounts);
-    let lost = amounts().map(|(lost, _)| lost).sum::<u64>().max(1).ilog2();
-    let shrinkage =
-        amounts().filter_map(|(lost, all)| all.checked_div(all.saturating_sub(lost))?.checked_ilog2()).max();
-    [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(less_lost, less_shrunk)| {
-        let size =
-            format!("{} {}", lost.saturating_sub(less_lost), shrinkage.unwrap_or_default().saturating_sub(less_shrunk));
-        token(since, kinds.iter().chain([&size]))
-    })
+    let now: Vec<_> = concerns.iter().map(|concern| text(concern, (0, 0))).collect();
+    let earlier = concerns.iter().enumerate().flat_map(|(index, concern)| {
+        let with = |less| token(since, now[..index].iter().chain([&text(concern, less)]).chain(&now[index + 1..]));
+        [(1, 0), (0, 1), (1, 1)].map(with)
+    });
+    (token(since, now.iter()), earlier.take(MOST_EARLIER_TOKENS).collect())
 }
 
 fn before(object: &Outcome) -> Totals {
@@ -222,16 +225,19 @@ mod tests {
     #[test]
     fn a_token_outlasts_more_of_the_same_and_nothing_else() {
         let tokens = |name: &str, lost, since| {
-            let mut object = Outcome::default();
-            object.change.next.name = name.into();
-            lenient_tokens(Some(DumpNumber(since)), &[concern(&object, (lost, 100), String::new())])
+            let [mut large, mut object] = [Outcome::default(), Outcome::default()];
+            (large.change.next.name, object.change.next.name) = ("large".into(), name.into());
+            let concerns = [(&large, (990, 1000)), (&object, (lost, 100))]
+                .map(|(it, amounts)| concern(it, amounts, String::new()));
+            let (token, earlier) = lenient_tokens(Some(DumpNumber(since)), &concerns);
+            [vec![token], earlier].concat()
         };
-        let [given, ..] = tokens("orders", 60, 3);
-        assert!((60..=80).all(|lost| tokens("orders", lost, 3).contains(&given)));
+        let given = &tokens("orders", 60, 3)[0];
+        assert!((60..=80).all(|lost| tokens("orders", lost, 3).contains(given)));
         for other in
             [tokens("orders", 95, 3), tokens("orders", 100, 3), tokens("orders", 60, 4), tokens("items", 60, 3)]
         {
-            assert!(!other.contains(&given));
+            assert!(!other.contains(given));
         }
     }
 

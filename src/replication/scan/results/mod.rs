@@ -7,6 +7,7 @@ mod follow_up;
 mod outcome;
 
 pub use confirm::confirm;
+pub use consent::Question;
 
 use super::context::{Context, Purpose};
 use super::examine::Examined;
@@ -117,9 +118,12 @@ impl Scan {
         Touched { compared: compared.collect(), written: written.collect(), listings: self.listings }
     }
 
-    /// Whether it found nothing to do, and nothing amiss.
+    /// Whether it found nothing to do, nothing amiss, and no writer at work.
     pub fn is_quiet(&self) -> bool {
-        self.busy.is_empty() && self.leftover_trials.is_empty() && self.skips().is_empty()
+        self.busy.is_empty()
+            && self.leftover_trials.is_empty()
+            && self.skips().is_empty()
+            && self.changed_since(self).is_empty()
     }
 
     /// Its dump then gives no recovery point.

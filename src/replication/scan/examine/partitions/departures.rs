@@ -54,6 +54,8 @@ impl Departures {
                 let Some(directory) = directory else { return refuse(object) };
                 object.footprint.gone.directories.push(directory.clone());
                 self.kept.push(live.name.clone());
+                // It may have just got a name that is not in the list, and lie in another directory than the standby's.
+                object.footprint.gone.may_have_more_rows |= was_listed;
             }
             Presence::OnlyPrimary(source) if !self.seen.has(&live.name) => {
                 self.has_renamed |= (1..self.glanced_at - CLOCK_SLACK_SECONDS).contains(&source.create_time);
@@ -74,7 +76,7 @@ impl Departures {
         if let Some(glance) = context.glance.as_ref().filter(|_| !lost.is_empty()) {
             // One that a cycle on events has dropped since is in the trash.
             let replicated = glance.replicated_partitions(&context.shards, object.name()).await?;
-            object.footprint.gone.has_unreplicated = !lost.without(&replicated).is_empty();
+            object.footprint.gone.may_have_more_rows |= !lost.without(&replicated).is_empty();
         }
         Ok(())
     }

@@ -36,7 +36,7 @@ pub async fn compare(
         return Ok(());
     }
     let (part, mut departures) = match part {
-        Some(part) if context.request.completes() || part.takes_new_partitions => widen(context, object, part).await?,
+        Some(part) if context.request.completes() || part.takes_partitions => widen(context, object, part).await?,
         _ => (part.cloned(), None),
     };
     let part = part.as_ref().filter(|part| !part.is_whole);
@@ -149,12 +149,19 @@ fn take_from_inventory(
     true
 }
 
-/// Takes in the partitions that only the primary has. What a scout found may have been renamed since, so its cycle
-/// also takes those that only the standby has.
+/// Takes in the partitions that only the primary has, and those of the directories if asked. What a scout found may
+/// have been renamed since, so its cycle also takes those that only the standby has.
 async fn widen(context: &Context<'_>, table: &mut Examined, part: &Part) -> Result<(Option<Part>, Option<Departures>)> {
     let names = async |site: &Site| site.catalog.partition_names(site.database(), table.name()).await;
     let (source, present) = futures::try_join!(names(&context.pair.primary), names(&context.pair.standby))?;
     let mut part = part.clone();
+    let own = table.matched.entry().and_then(|entry| entry.trees.first()).filter(|_| part.takes_partitions);
+    for key in own.map(|_| Vec::from_iter(part.directories.keys().cloned())).unwrap_or_default() {
+        // Where a directory does not tell its partition, only all of them can.
+        let name = own.and_then(|own| key.strip_prefix(&own.key)?.strip_suffix('/')).map(str::to_owned);
+        let name = name.filter(|name| source.binary_search(name).is_ok());
+        part.merge(name.map_or_else(Part::whole, |name| Part::partition(&name, false)));
+    }
     for (names, others, is_gone) in [(&source, &present, false), (&present, &source, true)] {
         let alone = names
             .iter()
