@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import failover, files, lag, link, live, metadata, scale, servers, soak, tables
+from benchmarks import failover, files, lag, link, listing, live, metadata, quiet, scale, servers, soak, tables
 from benchmarks.measure import HEADER
 
 PARTS = {
@@ -11,6 +11,8 @@ PARTS = {
     "link": link.main,
     "tables": tables.main,
     "more-tables": tables.ten_times,
+    "quiet": quiet.main,
+    "listing": listing.main,
     "lag": lag.main,
     "live": live.main,
     "scale": scale.main,
@@ -24,7 +26,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="leave Hive's REPL out")
     options = parser.parse_args()
-    parts = options.parts or ["metadata", "files", "link", "tables", "lag", "live", "scale", "failover"]
+    parts = options.parts or [part for part in [*PARTS, "failover"] if part not in ("soak", "more-tables")]
     if PARTS.keys() & parts:
         with servers.running() as sites:
             print(HEADER, flush=True)

@@ -14,7 +14,7 @@ def test_the_trash_is_emptied_after_its_retention_and_quarantine_is_not(make_pai
     east.write(directory, {"overwritten": b"new"})
     east.drop_table("dropped")
     west.write(west.location("t"), {"theirs": b"by hand"})
-    pair.approve(pair.sync_needing_approval())
+    pair.approve(pair.run("sync", expect=5))
 
     pair.run("sync")
     assert west.kept("trash") >= {b"deleted", b"overwritten", b"dropped"}

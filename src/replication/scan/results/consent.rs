@@ -22,8 +22,8 @@ use std::collections::BTreeSet;
 const TABLES: u64 = 10;
 const PARTITIONS_OR_FILES: u64 = 50;
 const CONCERNS_SHOWN: usize = 3;
-/// Each takes a digest of all concerns.
-const MOST_EARLIER_TOKENS: usize = 300;
+/// Each takes several digests of all concerns.
+const MOST_LENIENT_CONCERNS: usize = 100;
 
 fn is_mass(lost: u64, of: u64, limit: Option<u32>, floor: u64) -> bool {
     limit.map_or(lost > floor && lost * 2 > of, |limit| lost > limit.into())
@@ -149,22 +149,30 @@ fn token<'a>(since: Option<DumpNumber>, losses: impl Iterator<Item = &'a String>
 
 /// Gives the token, and then the earlier ones that it still answers to.
 ///
-/// A token outlasts more of the same: one of the losses may double, and leave half as much. It does not outlast a table
+/// A token outlasts more of the same: one table's losses may double, and leave half as much. It does not outlast a table
 /// being emptied, or another change of someone's.
 fn lenient_tokens(since: Option<DumpNumber>, concerns: &[Concern]) -> (String, Vec<String>) {
+    const STEPS_BACK: [(u32, u32); 4] = [(0, 0), (1, 0), (0, 1), (1, 1)];
+    let names = |concern: &Concern| Vec::from_iter(concern.objects.iter().map(|object| object.name())).canonical();
     let text = |concern: &Concern, (less_lost, less_shrunk): (u32, u32)| {
         let Some((lost, all)) = concern.amounts else { return concern.loss.clone() };
-        let names = Vec::from_iter(concern.objects.iter().map(|object| object.name())).canonical();
         let shrinkage = all.checked_div(all.saturating_sub(lost)).and_then(u64::checked_ilog2);
         let shrinkage = shrinkage.map(|doublings| doublings.saturating_sub(less_shrunk).to_string());
-        format!("{names} {} {}", lost.max(1).ilog2().saturating_sub(less_lost), shrinkage.canonical())
+        format!("{} {} {}", names(concern), lost.max(1).ilog2().saturating_sub(less_lost), shrinkage.canonical())
     };
-    let now: Vec<_> = concerns.iter().map(|concern| text(concern, (0, 0))).collect();
-    let earlier = concerns.iter().enumerate().flat_map(|(index, concern)| {
-        let with = |less| token(since, now[..index].iter().chain([&text(concern, less)]).chain(&now[index + 1..]));
-        [(1, 0), (0, 1), (1, 1)].map(with)
-    });
-    (token(since, now.iter()), earlier.take(MOST_EARLIER_TOKENS).collect())
+    let texts: Vec<_> = concerns.iter().map(|concern| STEPS_BACK.map(|step| text(concern, step))).collect();
+    let now: Vec<_> = texts.iter().map(|[now, ..]| now).collect();
+    let mut earlier = BTreeSet::new();
+    for (index, concern) in concerns.iter().enumerate().take(MOST_LENIENT_CONCERNS) {
+        // A table's partitions and its files are two concerns, which grow together.
+        let is_twin = |other: &Concern| other.amounts.is_some() && names(other) == names(concern);
+        let (twin, mut then) = (concerns.iter().rposition(is_twin).unwrap_or(index), now.clone());
+        for (own, twins) in texts[index].iter().flat_map(|own| texts[twin].iter().map(move |twins| (own, twins))) {
+            (then[index], then[twin]) = (own, twins);
+            earlier.insert(token(since, then.iter().copied()));
+        }
+    }
+    (token(since, now.into_iter()), earlier.into_iter().collect())
 }
 
 fn before(object: &Outcome) -> Totals {
