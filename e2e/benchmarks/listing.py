@@ -73,10 +73,12 @@ def main(servers: tuple[Server, Server], rounds: int, _peers: bool) -> None:
         bucket = Bucket(store.host, f"{key}/t")
         pair.policy.site_spec(east)["s3"]["endpoint"] = f"http://{bucket.address}"
         sync(pair.policy)
-        assert sum(len(names) for _, _, names in os.walk(local_path(west.location("t")))) == FILES
+        assert sum(len(names) for _, _, names in os.walk(str(local_path(west.location("t"))))) == FILES
         for _ in range(rounds):
             bucket.pages.clear()
             measure(servers, partial(sync, pair.policy)).show(f"{FILES} known files, 100 ms a page", "Requeen")
             half = len(bucket.pages) // 2
-            first, second = (times[-1] - times[0] + PAGE_SECONDS for times in (bucket.pages[:half], bucket.pages[half:]))
+            first, second = (
+                times[-1] - times[0] + PAGE_SECONDS for times in (bucket.pages[:half], bucket.pages[half:])
+            )
             print(f"  Its two listings, of {half} pages each, took {first:.1f} s and {second:.1f} s", flush=True)

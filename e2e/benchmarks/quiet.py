@@ -38,8 +38,9 @@ def pointers(servers: tuple[Server, Server]) -> None:
     sync(pair.policy)
     assert (iceberg.ids(pair.west, "ice"), delta.ids(pair.west, "lake")) == ([1, 2, 3], [1])
     listings = [unquote(request.query) for request in store.requests if "list-type" in request.query]
+    listings = [query for query in listings if "prefix=external/" in query]
     of_log = sum("/_delta_log/" in query for query in listings)
-    print(f"  Quiet Iceberg and Delta: {of_log} listings of the log, {len(listings) - of_log} of all else", flush=True)
+    print(f"  Quiet Iceberg and Delta: {of_log} listings of the log, {len(listings) - of_log} of data", flush=True)
 
 
 def main(servers: tuple[Server, Server], _rounds: int, _peers: bool) -> None:

@@ -177,10 +177,12 @@ impl Home {
 
     /// The locks on views that are held, and the counts for all locks.
     pub async fn read_view_locks(&self) -> Result<(Vec<LockStatus>, LockCounts)> {
-        let held = each(READS_IN_FLIGHT, self.view_locks().await?, async |cell| look(self, &cell).await).await?;
+        let held =
+            async { each(READS_IN_FLIGHT, self.view_locks().await?, async |cell| look(self, &cell).await).await };
+        let counts = self.counts();
+        let (held, counts) = futures::try_join!(held, counts.read())?;
         let status = |(view, lock, age): (ViewLock, Lock, _)| lock.status(&view.key.0, self.name(), age);
-        let counts = self.counts().read().await?.map(|(counts, _)| counts).unwrap_or_default();
-        Ok((held.into_iter().flatten().map(status).collect(), counts))
+        Ok((held.into_iter().flatten().map(status).collect(), counts.map(|(counts, _)| counts).unwrap_or_default()))
     }
 
     /// Removes the locks that have expired, and tells how many.

@@ -10,6 +10,7 @@ use crate::fault::{Kind, Outcomes, Result};
 use crate::tasks::each;
 use bytes::Bytes;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use object_store::PutPayload;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
@@ -17,7 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
 pub const PART_BYTES: u64 = 8 << 20;
@@ -25,8 +26,10 @@ pub const PART_BYTES: u64 = 8 << 20;
 const SMALL_PART_BYTES: u64 = 5 << 20;
 pub(super) const MOST_PARTS: u64 = 10_000;
 const PARTS_IN_FLIGHT: usize = 48;
-/// Over slow connections a part is read in this many pieces at once.
-const PIECES: u64 = 3;
+/// Over slow connections a part is read in this many pieces at once, so that it holds its memory for less long.
+const PIECES: u64 = 5;
+/// Each connection has buffers of its own. Reading needs no more of them than writing does.
+const PIECES_IN_FLIGHT: usize = 50;
 /// A connection is slow if reading this many bytes takes this long.
 const PROBE: (u64, Duration) = (1 << 20, Duration::from_millis(200));
 /// A smaller file is not worth a probe, nor a note from which to resume it.
@@ -94,6 +97,7 @@ struct Layout {
 
 pub struct Copier {
     window: Window,
+    pieces: Semaphore,
     has_slow_connections: OnceCell<bool>,
     throttle: Option<Throttle>,
 }
@@ -122,7 +126,12 @@ impl Copier {
     /// `memory` bounds the file contents that it holds, unless one part is larger.
     pub fn new(bytes_per_second: Option<NonZeroU64>, memory: u64) -> Self {
         let throttle = bytes_per_second.map(Throttle::new);
-        Self { window: Window::new(memory), has_slow_connections: OnceCell::new(), throttle }
+        Self {
+            window: Window::new(memory),
+            pieces: Semaphore::new(PIECES_IN_FLIGHT),
+            has_slow_connections: OnceCell::new(),
+            throttle,
+        }
     }
 
     async fn admit(&self, bytes: u64) {
@@ -265,7 +274,7 @@ impl Copier {
             if layout.sent.get(&index) != Some(&length) {
                 let room = self.window.reserve(length).await;
                 let bytes = match layout.pieces {
-                    1 => self.fetch(source, range).await?,
+                    1 => self.fetch(source, range).await?.into(),
                     // These reads cross the link, so they tell of it as well as a write does.
                     pieces => room.timed(self.fetch_in_pieces(source, range, pieces)).await?,
                 };
@@ -277,12 +286,14 @@ impl Copier {
         written.await.map(drop)
     }
 
-    async fn fetch_in_pieces(&self, source: &Version<'_>, range: Range<u64>, count: u64) -> Result<Bytes> {
+    async fn fetch_in_pieces(&self, source: &Version<'_>, range: Range<u64>, count: u64) -> Result<PutPayload> {
         let length = range.end - range.start;
         let pieces: Vec<_> = parts(length, length.div_ceil(count)).collect();
-        let read =
-            each(pieces.len(), pieces, |piece| self.fetch(source, range.start + piece.start..range.start + piece.end));
-        Ok(read.await?.concat().into())
+        let read = each(pieces.len(), pieces, |piece| async move {
+            let _permit = self.pieces.acquire().await;
+            self.fetch(source, range.start + piece.start..range.start + piece.end).await
+        });
+        Ok(read.await?.into_iter().collect())
     }
 
     /// Compares byte for byte. The rate applies to `primary`.

@@ -13,7 +13,7 @@ use http::{HeaderMap, Method, StatusCode};
 use jiff::Timestamp;
 use md5::{Digest, Md5};
 use object_store::client::{HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, ReqwestConnector};
-use object_store::{Certificate, ClientOptions};
+use object_store::{Certificate, ClientOptions, PutPayload};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -78,7 +78,7 @@ pub struct Request<'a> {
     key: Option<String>,
     query: Vec<String>,
     headers: Vec<(Cow<'static, str>, String)>,
-    body: Bytes,
+    body: PutPayload,
     /// The bytes that it moves in either direction, or on the server.
     weight: u64,
 }
@@ -121,7 +121,7 @@ impl ErrorBody {
 impl<'a> Request<'a> {
     pub fn new(method: Method, subject: &'a Uri) -> Self {
         let key = Some(subject.path().to_owned());
-        Self { method, subject, key, query: Vec::new(), headers: Vec::new(), body: Bytes::new(), weight: 0 }
+        Self { method, subject, key, query: Vec::new(), headers: Vec::new(), body: PutPayload::new(), weight: 0 }
     }
 
     pub fn key(self, key: String) -> Self {
@@ -157,18 +157,20 @@ impl<'a> Request<'a> {
     }
 
     /// Adds a checksum too, so that the server refuses a damaged upload.
-    pub async fn body(self, body: Bytes) -> Result<Self> {
-        let digest = if body.len() < 256 << 10 {
-            Md5::digest(&body)
+    pub async fn body(self, body: impl Into<PutPayload>) -> Result<Self> {
+        let body = body.into();
+        let md5 = |body: &PutPayload| body.iter().fold(Md5::new(), Md5::chain_update).finalize();
+        let digest = if body.content_length() < 256 << 10 {
+            md5(&body)
         } else {
             let body = body.clone();
-            crate::tasks::blocking(move || Ok(Md5::digest(&body))).await?
+            crate::tasks::blocking(move || Ok(md5(&body))).await?
         };
         Ok(self.checked_body(body, "content-md5", BASE64_STANDARD.encode(digest)))
     }
 
-    pub fn checked_body(self, body: Bytes, header: &'static str, checksum: String) -> Self {
-        let request = self.weight(body.len() as u64).header(header, checksum);
+    pub fn checked_body(self, body: PutPayload, header: &'static str, checksum: String) -> Self {
+        let request = self.weight(body.content_length() as u64).header(header, checksum);
         Self { body, ..request }
     }
 
@@ -240,7 +242,7 @@ impl<P: Protocol> Client<P> {
         let url = request.url(&self.protocol.base(request.subject).map_err(lasting)?);
         let mut builder = http::Request::builder().method(request.method.clone()).uri(url);
         if matches!(request.method, Method::PUT | Method::POST) {
-            builder = builder.header("content-length", request.body.len());
+            builder = builder.header("content-length", request.body.content_length());
         }
         let builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(&**name, value));
         let mut message = builder.body(request.body.clone().into()).map_err(unsendable)?;

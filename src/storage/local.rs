@@ -15,6 +15,7 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
+use object_store::PutPayload;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::ops::Range;
@@ -342,9 +343,9 @@ struct LocalUpload {
 
 #[async_trait]
 impl Upload for LocalUpload {
-    async fn part(&self, _: usize, offset: u64, bytes: Bytes) -> Result<()> {
+    async fn part(&self, _: usize, offset: u64, bytes: PutPayload) -> Result<()> {
         let temporary = self.temporary.clone();
-        self.store.run(&self.file, move |_| temporary.file.write_all_at(&bytes, offset)).await
+        self.store.run(&self.file, move |_| temporary.file.write_all_at(&Bytes::from(bytes), offset)).await
     }
 
     async fn finish(&self, size: u64, existing: Existing) -> Result<FileMeta> {

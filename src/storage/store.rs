@@ -10,6 +10,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
+use object_store::PutPayload;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -252,7 +253,7 @@ pub trait Upload: Send + Sync {
         None
     }
 
-    async fn part(&self, index: usize, offset: u64, bytes: Bytes) -> Result<()>;
+    async fn part(&self, index: usize, offset: u64, bytes: PutPayload) -> Result<()>;
 
     async fn finish(&self, size: u64, existing: Existing) -> Result<FileMeta>;
 

@@ -108,3 +108,22 @@ fn a_write_after_the_last_check_is_reported_and_quarantined() {
         })
     }
 }
+
+#[test]
+fn a_writer_that_opens_after_each_abort_is_not_taken_for_rest() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &caught_up().await;
+        east.create_transactional("journal", TableKind::InsertOnly, &[]);
+        sites.sync().await;
+        let writer = east.clone();
+        sites.network.rule(move |request| {
+            if &*request.site == "east" && request.call == "tables" {
+                drop(writer.insert("journal", "open"));
+            }
+            None
+        });
+        let told = promote(west).run(sites, 1).await;
+        assert_says(told.json["failover"]["cause"].as_str().unwrap(), "journal kept changing");
+        assert_roles(east, west, 1);
+    })
+}

@@ -33,8 +33,8 @@ fn round_trips(memory: &str) -> u64 {
 
 #[test]
 fn a_slow_link_is_filled_as_far_as_the_memory_allows() {
-    // Its 32 parts are each read and written, after one probe.
-    assert!(round_trips("192Mi") <= 5);
+    // After one probe, its 160 pieces are read in four waves, and then the last parts are written.
+    assert!(round_trips("192Mi") <= 6);
     assert!(round_trips("32Mi") > 2 * 160 / 32);
 }
 

@@ -10,8 +10,8 @@ use crate::storage::uri::Uri;
 use crate::tasks::unique_id;
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use http::Method;
+use object_store::PutPayload;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
@@ -77,7 +77,7 @@ impl Upload for Blocks {
         Some(self.id.clone())
     }
 
-    async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
+    async fn part(&self, index: usize, _: u64, bytes: PutPayload) -> Result<()> {
         let request = Request::new(Method::PUT, &self.file).query("comp", "block").query("blockid", &self.name(index));
         self.store.client.send(request.body(bytes).await?).await?;
         self.written.lock().await.insert(index);
@@ -90,7 +90,7 @@ impl Upload for Blocks {
         let body = format!("<?xml version=\"1.0\" encoding=\"utf-8\"?><BlockList>{blocks}</BlockList>");
         let request = Request::new(Method::PUT, &self.file).query("comp", "blocklist").unless(existing);
         let request = request.attributes(&self.attributes);
-        let response = self.store.client.send(request.body(body.into()).await?.weight(size / 100)).await?;
+        let response = self.store.client.send(request.body(body).await?.weight(size / 100)).await?;
         Ok(FileMeta::unrevised(size, self.store.client.version(&self.file, &response)?))
     }
 

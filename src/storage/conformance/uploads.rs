@@ -25,7 +25,7 @@ pub async fn an_upload_appears_whole_when_it_is_finished(it: &Subject) -> Result
         parts.insert(0, (1, PART, "bad".into()));
     }
     for (index, offset, bytes) in parts {
-        upload.part(index, offset, bytes).await?;
+        upload.part(index, offset, bytes.into()).await?;
     }
     assert_eq!((it.files().await?.len(), fault(it.store.stat(&file).await)), (0, Some(Kind::Missing)));
     let meta = upload.finish(PART + 3, Existing::Refuse).await?;

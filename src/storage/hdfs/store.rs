@@ -117,7 +117,7 @@ impl HdfsStore {
         existing: Existing,
     ) -> Result<FileMeta> {
         let (temporary, size) = (self.start_upload(file, properties).await?, bytes.len() as u64);
-        temporary.conclude(temporary.part(0, 0, bytes).await, size, existing).await
+        temporary.conclude(temporary.part(0, 0, bytes.into()).await, size, existing).await
     }
 
     /// Gives `None` if the file is shorter than the range. With no range it is read whole, unless it is too large.

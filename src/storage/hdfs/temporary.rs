@@ -12,9 +12,9 @@ use crate::storage::store::{Existing, FileMeta, Upload};
 use crate::storage::uri::Uri;
 use crate::tasks::unique_id;
 use async_trait::async_trait;
-use bytes::Bytes;
 use hdfs_native::file::FileWriter;
 use hdfs_native::{Client, HdfsError, WriteOptions};
+use object_store::PutPayload;
 use std::sync::Arc;
 use tokio::sync::Mutex;
 
@@ -75,9 +75,9 @@ impl Upload for TemporaryFile {
         true
     }
 
-    async fn part(&self, _: usize, _: u64, bytes: Bytes) -> Result<()> {
+    async fn part(&self, _: usize, _: u64, bytes: PutPayload) -> Result<()> {
         let mut writer = self.writer.lock().await;
-        self.outcome(transfer(bytes.len() as u64, writer.write_bytes(bytes)).await).map(drop)
+        self.outcome(transfer(bytes.content_length() as u64, writer.write_bytes(bytes.into())).await).map(drop)
     }
 
     async fn finish(&self, size: u64, existing: Existing) -> Result<FileMeta> {

@@ -12,6 +12,7 @@ use bytes::Bytes;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
+use object_store::PutPayload;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
@@ -244,8 +245,8 @@ impl Upload for Multipart {
         Some(self.id.1.to_string())
     }
 
-    async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
-        let keep = |_: &str| self.store.bucket.with_parts(&self.id, |parts| drop(parts.insert(index, bytes)));
+    async fn part(&self, index: usize, _: u64, bytes: PutPayload) -> Result<()> {
+        let keep = |_: &str| self.store.bucket.with_parts(&self.id, |parts| drop(parts.insert(index, bytes.into())));
         self.store.send(Effect::Write, "part", self.id.0.clone(), keep).await
     }
 

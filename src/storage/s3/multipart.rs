@@ -12,8 +12,8 @@ use crate::storage::uri::Uri;
 use crate::tasks::each;
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use http::Method;
+use object_store::PutPayload;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -182,8 +182,12 @@ impl Upload for Multipart {
         Some(format!("{} {}", if self.checks_crc { CRC32 } else { "MD5" }, self.id))
     }
 
-    async fn part(&self, index: usize, _: u64, bytes: Bytes) -> Result<()> {
-        let crc = self.checks_crc.then(|| BASE64_STANDARD.encode(crc32fast::hash(&bytes).to_be_bytes()));
+    async fn part(&self, index: usize, _: u64, bytes: PutPayload) -> Result<()> {
+        let crc = self.checks_crc.then(|| {
+            let mut crc = crc32fast::Hasher::new();
+            bytes.iter().for_each(|piece| crc.update(piece));
+            BASE64_STANDARD.encode(crc.finalize().to_be_bytes())
+        });
         let request = match &crc {
             Some(crc) => self.part_request(index).checked_body(bytes, "x-amz-checksum-crc32", crc.clone()),
             None => self.part_request(index).body(bytes).await?,
@@ -205,7 +209,7 @@ impl Upload for Multipart {
         };
         let parts: String = self.parts.lock().await.iter().map(part).collect();
         let body = format!("<CompleteMultipartUpload>{parts}</CompleteMultipartUpload>");
-        let request = Request::new(Method::POST, &self.file).query("uploadId", &self.id).body(body.into()).await?;
+        let request = Request::new(Method::POST, &self.file).query("uploadId", &self.id).body(body).await?;
         let request = match existing {
             // GCS completes an upload on no condition, so this leaves a moment open.
             Existing::Refuse if self.store.is_gcs() => match self.store.stat(&self.file).await.found()? {

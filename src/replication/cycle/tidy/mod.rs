@@ -12,6 +12,7 @@ use crate::site::{DumpNumber, Home};
 use crate::storage::{Entry, Uri};
 use crate::tasks::each;
 use futures::TryStreamExt;
+use futures::future::OptionFuture;
 use jiff::Timestamp;
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -74,14 +75,14 @@ impl Tidying<'_> {
     async fn inventory(&self, previous: Option<DumpNumber>) -> Result<()> {
         // Only a new inventory leaves anything unused.
         let Some(current) = self.position.inventory.filter(|current| Some(*current) != previous) else { return Ok(()) };
-        // If it is gone, a newer cycle has tidied, and we cannot tell which shards that one uses.
-        let Some(mut used) = self.used_by(current).await? else { return Ok(()) };
-        if let Some(previous) = previous {
-            used.extend(self.used_by(previous).await?.into_iter().flatten());
-        }
         let directory = &self.standby.layout.inventory();
-        let store = &self.standby.storage.at(directory)?;
-        let unused = rules::unused_inventory(self.position, self.files(directory).await?, &used);
+        let earlier = async { OptionFuture::from(previous.map(|number| self.used_by(number))).await.transpose() };
+        let (used, earlier, files) = futures::try_join!(self.used_by(current), earlier, self.files(directory))?;
+        // If it is gone, a newer cycle has tidied, and we cannot tell which shards that one uses.
+        let Some(mut used) = used else { return Ok(()) };
+        used.extend(earlier.flatten().into_iter().flatten());
+        let (store, unused) =
+            (&self.standby.storage.at(directory)?, rules::unused_inventory(self.position, files, &used));
         each(DELETES_IN_FLIGHT, unused, |name| async move { store.delete(&directory.join(name)).await }).await.map(drop)
     }
 
