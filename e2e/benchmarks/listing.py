@@ -76,7 +76,7 @@ def main(servers: tuple[Server, Server], rounds: int, _peers: bool) -> None:
         assert sum(len(names) for _, _, names in os.walk(str(local_path(west.location("t"))))) == FILES
         for _ in range(rounds):
             bucket.pages.clear()
-            measure(servers, partial(sync, pair.policy)).show(f"{FILES} known files, 100 ms a page", "Requeen")
+            measure(servers, partial(sync, pair.policy)).show(f"{FILES} known files", "Requeen")
             half = len(bucket.pages) // 2
             first, second = (
                 times[-1] - times[0] + PAGE_SECONDS for times in (bucket.pages[:half], bucket.pages[half:])

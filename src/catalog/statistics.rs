@@ -33,6 +33,11 @@ pub trait Statistics: Send + Sync {
 pub struct ColumnStatistics(pub(super) Struct);
 
 impl ColumnStatistics {
+    #[cfg(test)]
+    pub fn of_column(name: &str) -> Self {
+        Self(Struct::new().with(1, name).with(2, "int"))
+    }
+
     pub fn column(&self) -> &str {
         self.0.text(1).unwrap_or_default()
     }

@@ -115,9 +115,10 @@ fn a_writer_that_opens_after_each_abort_is_not_taken_for_rest() {
         let sites @ Sites { east, west, .. } = &caught_up().await;
         east.create_transactional("journal", TableKind::InsertOnly, &[]);
         sites.sync().await;
-        let writer = east.clone();
+        let (writer, mut is_fenced) = (east.clone(), false);
         sites.network.rule(move |request| {
-            if &*request.site == "east" && request.call == "tables" {
+            is_fenced |= &*request.site == "east" && request.call == "alter_database";
+            if is_fenced && &*request.site == "east" && request.call == "tables" {
                 drop(writer.insert("journal", "open"));
             }
             None

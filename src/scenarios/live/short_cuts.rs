@@ -1,6 +1,7 @@
 //! Writers that try to slip past the tables that a scan does not ask about.
 
 use super::cost::settled;
+use crate::catalog::statistics::ColumnStatistics;
 use crate::scenarios::support::*;
 
 const TABLES: usize = 60;
@@ -44,6 +45,54 @@ fn a_change_that_logs_nothing_arrives_before_a_fence() {
         unlogged(east, || change_every_partition(east));
         sites.run(failover("move", json!({"promote": "west"})), 0).await;
         assert_eq!(changed(west), TABLES);
+    })
+}
+
+#[test]
+fn statistics_that_log_nothing_arrive_before_a_fence() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        (0..TABLES).for_each(|number| drop(east.create_table(&format!("t{number}"), ROW)));
+        for _ in 0..2 {
+            sites.sync().await;
+        }
+        for (name, table) in east.tables() {
+            let statistics = vec![ColumnStatistics::of_column(table.definition.columns()[0].name)];
+            east.metastore.lock().table_mut(&east.database, &name).unwrap().statistics.insert(None, statistics);
+        }
+        sites.run(failover("move", json!({"promote": "west"})), 0).await;
+        assert_eq!(west.tables().values().flat_map(|table| table.statistics.values().flatten()).count(), TABLES);
+    })
+}
+
+#[test]
+fn rows_that_move_to_new_partitions_just_after_the_log_was_read_arrive() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &settled(TABLES, Hive::V3).await;
+        let (site, source) = (east.clone(), east.create_table("source", ROW));
+        let is_due =
+            |it: &Request| *it.site == *"east" && it.call.starts_with("list") && it.subject.contains("/external/");
+        sites.network.once(is_due, move || {
+            for table in site.table_names().iter().filter(|table| *table != "source") {
+                let directory = format!("s3a://east/external/landing/{table}");
+                site.write(&directory, ROW);
+                site.add_partition_at(table, "p=2", &directory);
+            }
+            site.bucket.delete_below(&source);
+        });
+        sites.run(Action::Dump, 0).await;
+        sites.run(Action::Load, 0).await;
+        assert_eq!(west.table_names().iter().filter(|table| west.rows(table).contains(&"a".into())).count(), TABLES);
+    })
+}
+
+#[test]
+fn a_shared_listing_that_breaks_off_in_a_table_that_has_grown_loses_none_of_its_files() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &settled(10, Hive::V3).await;
+        east.fill(&east.location("t005/p=1"), 3100);
+        sites.sync().await;
+        assert_eq!(west.rows("t005").len(), east.rows("t005").len());
     })
 }
 

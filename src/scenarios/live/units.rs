@@ -211,3 +211,38 @@ fn a_partition_that_is_copied_before_the_scan_gets_its_definition_too() {
         assert_eq!(option(&west.table("t").partitions["p=hot"], "field.delim"), "|");
     })
 }
+
+/// The partition `p=1` changes between the glance and the scan. Gives why its table is unprotected.
+async fn reason_after(sites: &Sites, write: impl FnOnce(&Site, &str) + Send + 'static) -> String {
+    let (site, directory) = (sites.east.clone(), sites.east.location("t/p=1"));
+    let lists = |it: &Request| *it.site == *"east" && it.call == "list" && it.subject.ends_with("/t/");
+    sites.network.once(nth(2, lists), move || write(&site, &directory));
+    sites.run(Action::Dump, 0).await;
+    sites.run(Action::Load, 3).await.unprotected()["t"].to_owned()
+}
+
+#[test]
+fn a_partition_that_loses_a_file_which_the_standby_never_had_is_named() {
+    simulate(async {
+        let sites @ Sites { east, .. } = &sites();
+        east.create_partitioned("t", TableKind::External, &["0", "1"]);
+        sites.sync().await;
+        east.write(&east.location("t/p=1"), ROW);
+        let reason = reason_after(sites, |east, directory| east.bucket.delete(&format!("{directory}/f"))).await;
+        assert_says(&reason, "rows may have moved unseen");
+    })
+}
+
+#[test]
+fn a_partition_that_loses_one_file_and_gains_another_is_named() {
+    simulate(async {
+        let sites @ Sites { east, .. } = &sites();
+        east.create_partitioned("t", TableKind::External, &["0", "1"]);
+        sites.sync().await;
+        let replace = |east: &Site, directory: &str| {
+            east.write(directory, ROW);
+            east.bucket.delete(&format!("{directory}/part-0"));
+        };
+        assert_says(&reason_after(sites, replace).await, "rows may have moved unseen");
+    })
+}
