@@ -96,6 +96,7 @@ fn check_follower(stage: &Stage, follower: &Worker) -> Verdict<Option<u64>> {
         event: following.event_id,
         unprotected,
         counts_trash: world.has_partial_load,
+        once_read: &world.once_read,
     };
     rules::check_rows(&world.truth, world.standby(), &claim)?;
     Ok(Some(following.event_lag_seconds.unwrap_or_default()))
@@ -225,7 +226,13 @@ fn check_promotion(stage: &Stage, told: &Told, point: Option<jiff::Timestamp>) -
         return Err(format!("a promotion ended with the exit code {}: {}", told.code, told.message()));
     }
     let mut world = stage.world();
-    let claim = Claim { point, event: None, unprotected: unprotected.as_ref(), counts_trash: world.has_partial_load };
+    let claim = Claim {
+        point,
+        event: None,
+        unprotected: unprotected.as_ref(),
+        counts_trash: world.has_partial_load,
+        once_read: &world.once_read,
+    };
     rules::check_rows(&world.truth, world.standby(), &claim)?;
     // A standby that refuses to take the old files back leaves no way to a whole table, and the report says so.
     let told = || unprotected.iter().flat_map(|all| &all.objects);

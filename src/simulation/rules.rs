@@ -23,6 +23,8 @@ pub struct Claim<'a> {
     pub unprotected: Option<&'a Findings>,
     /// What a cycle on events has replaced since the recovery point may be in the trash.
     pub counts_trash: bool,
+    /// The rows that readers there have seen. While a table is held, their files are not yet moved to the trash.
+    pub once_read: &'a BTreeSet<Row>,
 }
 
 impl Claim<'_> {
@@ -67,6 +69,7 @@ pub fn check_rows(truth: &Truth, site: &Site, claim: &Claim) -> Verdict {
     let mut present: BTreeSet<_> = tables.values().flatten().flat_map(Rows::all).cloned().collect();
     if claim.counts_trash {
         present.extend(rows_in_files(site, &format!("{}/trash", site.bookkeeping()), |_| true));
+        present.extend(&rows_in_files(site, &site.root(), |path| !path.starts_with("requeen/")) & claim.once_read);
     }
     match truth.rows.iter().find(|(row, life)| claim.covers(life) && !present.contains(*row)) {
         None => Ok(()),

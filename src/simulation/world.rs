@@ -11,10 +11,12 @@ use crate::clock;
 use crate::site::claim::Stage;
 use crate::site::record::{Position, Record, Role};
 use crate::testing::network::{Fate, Request};
+use crate::testing::reader::Row;
 use crate::testing::site::Site;
 use bytes::Bytes;
 use fastrand::Rng;
 use jiff::Timestamp;
+use std::collections::BTreeSet;
 
 pub struct World {
     pub rng: Rng,
@@ -29,6 +31,8 @@ pub struct World {
     pub last_copies: [LastCopies; 2],
     /// A load that gave no recovery point is the last, or was a follower's and ended after that point.
     pub has_partial_load: bool,
+    /// The rows that the standby has shown after any load.
+    pub once_read: BTreeSet<Row>,
     pub is_following: bool,
     followers_partial_load: Option<Timestamp>,
     /// Someone has removed a file at the standby, which no cycle can know of yet.
@@ -56,6 +60,7 @@ impl World {
             faults,
             last_copies,
             has_partial_load,
+            once_read: BTreeSet::new(),
             is_following: false,
             followers_partial_load: None,
             has_lost_file,
@@ -153,11 +158,14 @@ impl World {
         let named: Vec<_> =
             now.unprotected.iter().flat_map(|it| &it.objects).map(|it| (&it.name, &it.reason)).collect();
         self.history.tell(format!("a load has ended at the point {:?}, with {named:?}", now.complete_as_of.map(time)));
+        self.once_read.extend(rules::readable_rows(self.standby()));
+        let once_read = &self.once_read.clone();
         let claim = Claim {
             point: now.complete_as_of.filter(|_| !self.has_lost_file),
             event: None,
             unprotected: now.unprotected.as_ref(),
             counts_trash: self.has_partial_load,
+            once_read,
         };
         self.note(rules::check_rows(&self.truth, self.standby(), &claim));
         // A promotion would leave these tables as they are. It may still have to mend those that are named.
@@ -184,6 +192,7 @@ impl World {
         self.last_copies[new] = LastCopies::default();
         self.last_copies[old] = LastCopies { rows: &had - &has, is_approved: false };
         (self.primary, self.has_partial_load, self.has_lost_file) = (new, false, false);
+        self.once_read.clone_from(&had);
         self.truth.start_epoch(&self.sites[new]);
     }
 }

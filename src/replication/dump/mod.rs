@@ -14,6 +14,7 @@ use super::inventory::{InventoryEntry, Row, Stamp};
 use crate::api::replication_state::{Changes, Finding};
 use crate::fault::Fault;
 use crate::formats::directory::partition_of;
+use crate::formats::{self, PublishedLast};
 use crate::site::record::Baseline;
 use crate::storage::format::Format;
 use crate::storage::likeness::Likeness;
@@ -177,6 +178,12 @@ impl ObjectChange {
         let (depth, trees) = (self.unit_depth?, &self.next.trees);
         let index = trees.iter().position(|tree| tree.key.ends_with('/') && key.starts_with(&tree.key))?;
         unit_below(&trees[index].key, if index == 0 { depth } else { 0 }, key)
+    }
+
+    /// Whether its definition names its metadata, as an Iceberg table's does.
+    pub fn has_pointer(&self) -> bool {
+        let table = self.wanted.as_ref().and_then(Definition::table);
+        table.is_some_and(|table| formats::of(table).published_last() == PublishedLast::Definition)
     }
 
     /// It defers the unit that has this key, or else the whole group.

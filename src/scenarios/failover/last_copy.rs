@@ -3,6 +3,7 @@
 use super::steps::*;
 use crate::fault::Kind;
 use crate::scenarios::support::*;
+use crate::testing::iceberg::History;
 
 const OLD: Files = &[("a", "1,old\n"), ("b", "2,old\n"), ("c", "3,old\n")];
 const NEW: Files = &[("a", "1,new\n"), ("c", "3,new\n"), ("d", "4,new\n")];
@@ -87,6 +88,46 @@ fn files_that_were_copied_for_a_table_that_never_appeared_do_not_count_as_replic
         assert!(
             east.bucket.get(&format!("{directory}/f")).is_some() || east.kept("quarantine").contains("only here\n")
         );
+    })
+}
+
+#[test]
+fn files_that_were_copied_for_a_pointer_that_never_moved_do_not_count_as_replicated() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &caught_up().await;
+        east.create_with("ice", &[], &[("table_type", "ICEBERG")]);
+        east.commit_snapshot("ice", 1, History::Keep);
+        sites.sync().await;
+        east.drop_table("t");
+        east.rename_table("ice", "t");
+        let file = east.commit_snapshot("t", 2, History::Keep).remove(0);
+        let row = String::from_utf8(east.bucket.get(&file).unwrap().to_vec()).unwrap();
+        refuse_call(sites, west, "drop_table");
+        sites.run(Action::Sync, 3).await;
+        sites.network.clear_rules();
+        force(west).run(sites, 3).await;
+
+        sites.approve(&sites.sync_needing_approval().await).await;
+
+        assert!(east.bucket.get(&file).is_some() || east.kept("quarantine").contains(&row));
+    })
+}
+
+#[test]
+fn a_table_stays_in_its_directory_until_the_new_one_is_whole() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &caught_up().await;
+        let directory = east.create_table("earlier", OLD);
+        sites.sync().await;
+        east.drop_table("earlier");
+        east.write(&directory, NEW);
+        east.alter_table("t", |table| table.set_location(&directory));
+        refuse_storing(sites, sites.mapped(&format!("{directory}/d")));
+        sites.run(Action::Sync, 3).await;
+
+        force(west).run(sites, 3).await;
+
+        assert_eq!(Vec::from_iter(west.texts(&west.directory("t")).into_values()), [A.1]);
     })
 }
 

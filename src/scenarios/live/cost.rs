@@ -68,7 +68,8 @@ fn a_pointer_that_has_not_moved_needs_no_listing_unless_the_standby_has_lost_a_f
         // The inventory's version of the file can no longer be read.
         east.bucket.put(&files[0].0, String::from_utf8_lossy(&files[0].1).replace("r1", "r2"));
         west.bucket.delete(&sites.mapped(&files[0].0));
-        sites.sync().await;
+        sites.run(Action::Dump, 0).await;
+        sites.run(Action::Load, 0).await;
         assert_eq!(west.rows("t"), ["r2"]);
         east.bucket.delete(&files[0].0);
         assert_says(sites.run(VERIFY, 3).await.unprotected()["t"], "which is missing");

@@ -2,7 +2,7 @@
 
 use crate::scenarios::continuous::following::follow;
 use crate::scenarios::support::*;
-use crate::testing::iceberg::{History, Snapshot};
+use crate::testing::iceberg::History;
 use std::time::Duration;
 
 /// Runs `write` before each request to the primary that matches, with a count.
@@ -140,24 +140,14 @@ fn a_partition_that_the_standby_never_had_is_missed_aloud_when_it_moves_unseen()
     })
 }
 
-fn commit(site: &Site, id: u64, history: History) -> Vec<String> {
-    let directory = site.directory("t");
-    let earlier = site.table("t").definition.parameter("metadata_location").map(|it| Snapshot::read(site, it).unwrap());
-    let files =
-        earlier.unwrap_or_else(|| Snapshot::empty(&directory)).commit(id, &[], format!("r{id}").into(), history);
-    files.iter().for_each(|(key, bytes)| site.bucket.put(key, bytes.clone()));
-    site.alter_table("t", |it| it.set_parameter("metadata_location", &files[3].0));
-    files.into_iter().take(3).map(|(key, _)| key).collect()
-}
-
 #[test]
 fn an_old_snapshot_that_expires_at_any_moment_holds_nothing() {
     for call in ["stat", "list", "read"] {
         simulate(async {
             let sites @ Sites { east, west, .. } = &sites();
             east.create_with("t", &[], &[("table_type", "ICEBERG")]);
-            let old = commit(east, 1, History::Keep);
-            commit(east, 2, History::Keep);
+            let old = east.commit_snapshot("t", 1, History::Keep);
+            east.commit_snapshot("t", 2, History::Keep);
             let site = east.clone();
             let is_due = move |it: &Request| {
                 it.call == call
@@ -165,7 +155,7 @@ fn an_old_snapshot_that_expires_at_any_moment_holds_nothing() {
                     && (call != "read" || it.subject.contains("/data/"))
             };
             let expiry = sites.network.once(is_due, move || {
-                commit(&site, 3, History::Expire);
+                site.commit_snapshot("t", 3, History::Expire);
                 old.iter().for_each(|file| site.bucket.delete(file));
             });
 
@@ -244,5 +234,27 @@ fn a_partition_that_loses_one_file_and_gains_another_is_named() {
             east.bucket.delete(&format!("{directory}/part-0"));
         };
         assert_says(&reason_after(sites, replace).await, "rows may have moved unseen");
+    })
+}
+
+#[test]
+fn a_cycle_on_events_does_not_load_a_partition_that_is_half_deleted() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        let directory = east.create_partitioned("t", TableKind::External, &["0"]) + "/p=1";
+        let (follower, site) = (follow(sites, "1h").await, east.clone());
+        let dropped = sites.network.once(
+            |it| it.call == "list" && it.subject.ends_with("/t/p=1/"),
+            move || {
+                site.drop_partition("t", "p=1");
+                site.bucket.delete(&format!("{directory}/a"));
+            },
+        );
+        east.add_partition("t", "p=1", &[("a", "a\n"), ("b", "b\n")]);
+        east.add_partitions("t", &["2"]);
+
+        follower.until(|| west.rows("t").len() > 1).await;
+        assert_eq!((dropped.has_come(), west.rows("t")), (true, vec!["0".into(), "2".into()]));
+        follower.stop().await;
     })
 }

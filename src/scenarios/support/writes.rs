@@ -5,6 +5,7 @@ use crate::catalog::memory::User;
 use crate::catalog::objects::field::{storage, table};
 use crate::catalog::objects::{Database, Partition, Table};
 use crate::catalog::transactions::TxnId;
+use crate::testing::iceberg::{History, Snapshot};
 use crate::thrift::{Struct, Value};
 
 /// An open transaction that has written one row.
@@ -126,6 +127,16 @@ impl Site {
     }
 
     /// Makes it a metastore that never had a listener.
+    /// Commits the row `r{id}` to an Iceberg table. Gives the new data file, manifest and manifest list.
+    pub fn commit_snapshot(&self, table: &str, id: u64, history: History) -> Vec<String> {
+        let earlier = self.table(table).definition.parameter("metadata_location").map(|it| Snapshot::read(self, it));
+        let earlier = earlier.map_or_else(|| Snapshot::empty(&self.directory(table)), Result::unwrap);
+        let files = earlier.commit(id, &[], format!("r{id}").into(), history);
+        files.iter().for_each(|(key, bytes)| self.bucket.put(key, bytes.clone()));
+        self.alter_table(table, |it| it.set_parameter("metadata_location", &files[3].0));
+        files.into_iter().take(3).map(|(key, _)| key).collect()
+    }
+
     pub fn turn_log_off(&self) {
         self.metastore.lock().log = Default::default();
     }

@@ -3,30 +3,32 @@
 use super::objects::for_each;
 use super::tables::{alter_table, rename};
 use crate::catalog::CONNECTIONS;
-use crate::catalog::objects::{Stored, Table, field};
+use crate::catalog::objects::{Stored, Table, TableKind, field};
 use crate::fault::{Kind, Outcomes, Result};
-use crate::formats::{self, PublishedLast};
 use crate::replication::definition::Definition;
 use crate::replication::dump::journal::{Journal, ObjectState};
 use crate::replication::dump::{Action, ObjectChange};
 use crate::replication::load::context::{Load, wanted};
 
-/// Reshapes the tables that are directories of files. That comes before their files are published.
+/// Reshapes the tables that keep their directories. That comes before their files are published.
 pub async fn reshape_directories(load: &Load<'_>, journal: &mut Journal) -> Result<()> {
-    reshape_those(load, journal, |change| !has_pointer(change)).await
+    reshape_those(load, journal, |change| !points_elsewhere(load, change)).await
 }
 
-/// An Iceberg or Delta table's definition points at its metadata, so it changes after that is published.
+/// A definition that leads to other files changes after those are published, so that a refusal leaves it whole.
 pub async fn reshape_pointers(load: &Load<'_>, journal: &mut Journal) -> Result<()> {
-    reshape_those(load, journal, has_pointer).await
+    reshape_those(load, journal, |change| points_elsewhere(load, change)).await
 }
 
-fn has_pointer(change: &ObjectChange) -> bool {
-    let table = change.wanted.as_ref().and_then(Definition::table);
-    table.is_some_and(|table| formats::of(table).published_last() == PublishedLast::Definition)
+fn points_elsewhere(load: &Load<'_>, change: &ObjectChange) -> bool {
+    let before = change.known.as_ref().and_then(|name| load.inventory.entry(change.next.class, name));
+    let is_relocated = before.is_some_and(|before| before.trees.first() != change.next.trees.first());
+    // A metastore moves a managed table's directory with its name, so files cannot be published there before that.
+    let is_external = change.wanted.as_ref().and_then(Definition::table).map(Table::kind) == Some(TableKind::External);
+    change.has_pointer() || (is_relocated && (is_external || change.present.as_ref() == Some(&change.next.name)))
 }
 
-async fn reshape_those(load: &Load<'_>, journal: &mut Journal, is_due: fn(&ObjectChange) -> bool) -> Result<()> {
+async fn reshape_those(load: &Load<'_>, journal: &mut Journal, is_due: impl Fn(&ObjectChange) -> bool) -> Result<()> {
     let reshaped = for_each(load, journal, CONNECTIONS, async |change, state, _| match is_due(change) {
         true => reshape(load, change, state).await,
         false => Ok(()),

@@ -12,6 +12,8 @@ pub struct RowRules<'a> {
     load: &'a Load<'a>,
     /// The groups whose readers may see the new files, even if the load then deferred them.
     shown: BTreeSet<Group>,
+    /// The groups with a table whose files no reader finds until its definition changes.
+    pointing: BTreeSet<Group>,
     /// The write id up to which each group is committed at the standby.
     marks: BTreeMap<Group, i64>,
 }
@@ -24,7 +26,8 @@ impl<'a> RowRules<'a> {
             shown.extend((entry.write_id >= change.next.write_id).then_some(change.group));
             marks.insert(change.group, entry.write_id);
         }
-        Self { load, shown, marks }
+        let pointing = load.manifest.objects.iter().filter(|change| change.has_pointer()).map(|change| change.group);
+        Self { load, shown, pointing: pointing.collect(), marks }
     }
 
     /// Whether readers may now have nothing else in place of this file.
@@ -36,6 +39,13 @@ impl<'a> RowRules<'a> {
 
     /// `None` leaves the key's row as it is, and `Some(None)` removes it.
     pub fn new_row(&self, change: &FileChange, written: Option<&Written>) -> Option<Option<Row>> {
+        // Readers may or may not reach such a file, so it is neither removed at a promotion nor counted as replicated.
+        let is_in_doubt = self.load.is_deferred(change) && self.pointing.contains(&change.group);
+        let doubt = |row: Row| Row { primary: row.primary.filter(|_| !is_in_doubt || row.unpublished), ..row };
+        self.row_by_action(change, written).map(|row| row.map(doubt))
+    }
+
+    fn row_by_action(&self, change: &FileChange, written: Option<&Written>) -> Option<Option<Row>> {
         let is_deferred = self.load.is_deferred(change);
         let is_shown = self.shown.contains(&change.group) && !self.load.deferrals.has_unit(change.group, &change.key);
         let (primary, alias) = match &change.action {

@@ -51,6 +51,8 @@ pub struct Footprint {
     pub extent: Extent,
     /// The keys of its dropped partitions' directories, in a scan that compares only what events named.
     pub vacated: BTreeMap<String, ()>,
+    /// In such a scan, the primary's partitions that it read, each with its directory's key if that is known.
+    pub partitions: BTreeMap<String, Option<String>>,
     pub gone: Gone,
     /// A partition has left one directory for another, so the two cannot wait apart.
     pub has_relocated: bool,

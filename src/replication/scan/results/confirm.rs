@@ -1,22 +1,28 @@
 //! A second look at the primary, before what the scan found is believed.
 
 use crate::catalog::objects::{Stored, Table};
+use crate::catalog::{BATCH, CONNECTIONS};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::read::identity;
-use crate::replication::dump::deferrals::Deferrals;
+use crate::replication::dump::deferrals::{Deferral, Deferrals};
 use crate::replication::inventory::Class;
 use crate::replication::pair::database_missing;
 use crate::replication::scan::context::Context;
 use crate::replication::scan::examine::Examined;
 use crate::replication::scan::files::Compared;
 use crate::site::locations::Place;
+use crate::tasks::each;
 
 /// Defers the objects that turn out not to be as the scan found them.
 pub async fn confirm(context: &Context<'_>, compared: &Compared) -> Result<()> {
     let (busy, deferrals) = (compared.busy_groups(), &compared.deferrals);
     let undeferred = || compared.objects.iter().filter(|object| !deferrals.has(object.group()));
     let changed: Vec<_> = undeferred().filter(|object| busy.contains(&object.group())).collect();
-    tables_stood_still(context, &changed, deferrals).await?;
+    let (_, gone) = futures::try_join!(
+        tables_stood_still(context, &changed, deferrals),
+        each(CONNECTIONS, &changed, |object| dropped_partitions(context, object))
+    )?;
+    gone.into_iter().flatten().for_each(|deferral| deferrals.add(deferral));
     no_table_took_a_name(context, &changed, deferrals).await?;
     write_ids_still_hold(context, &changed, deferrals).await?;
     resources_are_there(context, &undeferred().collect::<Vec<_>>(), deferrals).await?;
@@ -55,6 +61,33 @@ async fn tables_stood_still(context: &Context<'_>, changed: &[&Examined], deferr
         deferrals.add(object.deferral(fault));
     }
     Ok(())
+}
+
+/// A partial scan lists files only after it has read the catalog. A partition that was dropped in between would be
+/// loaded with what its deletion has left so far.
+async fn dropped_partitions(context: &Context<'_>, object: &Examined) -> Result<Vec<Deferral>> {
+    let (catalog, database) = (&context.pair.primary.catalog, context.pair.primary.database());
+    let mut gone = object.footprint.partitions.clone();
+    let present = match gone.len() {
+        0 => return Ok(Vec::new()),
+        1..=BATCH => {
+            let found = catalog.partitions(database, object.name(), &Vec::from_iter(gone.keys().cloned())).await;
+            found.map(|found| found.into_keys().collect())
+        }
+        _ => catalog.partition_names(database, object.name()).await,
+    };
+    match present.isolate()? {
+        Ok(present) => present.iter().for_each(|name| drop(gone.remove(name))),
+        Err(fault) => return Ok(vec![object.deferral(Kind::Changed.because(fault.message))]),
+    }
+    let deferral = |(name, directory): (String, Option<String>)| {
+        let fault = Kind::Changed.because(format!("its partition {name} was renamed or dropped during the scan"));
+        match directory {
+            Some(key) => object.change.deferral_at(&key, fault),
+            None => object.deferral(fault),
+        }
+    };
+    Ok(gone.into_iter().map(deferral).collect())
 }
 
 /// Without ids, a table can pass for one of the same second that has just left it its name. That one has a new name.

@@ -93,8 +93,9 @@ impl Scan {
         for (group, label, told) in &question.waiting {
             let fault = Kind::Refused.because(format!("it waits for approval, since the load would {told}"));
             self.deferrals.add(Deferral::new(*group, Some(label), fault));
-            // Only a scan of everything gives a token.
-            if self.is_partial && !position.may_be_unprotected(label) {
+            // Only a scan of everything gives a token, and names all that waits.
+            let mut members = self.objects.iter().filter(|object| object.change.group == *group);
+            if self.is_partial && !members.all(|object| position.may_be_unprotected(&object.change.label())) {
                 self.awaiting_scan.insert(*group);
             }
         }

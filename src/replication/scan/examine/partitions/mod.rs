@@ -61,6 +61,9 @@ pub async fn compare(
         None => {
             object.change.next.totals.partitions = source.names.len() as u64;
             departures = Departures::watch(context, object, &source.names).await?;
+            if context.request.is_partial() {
+                object.footprint.partitions = source.names.iter().map(|name| (name.clone(), None)).collect();
+            }
         }
     }
     source.are_guesses |= departures.is_some();
@@ -96,8 +99,10 @@ pub async fn compare(
                 None => {}
             }
             object.footprint.has_relocated |= live.standby().is_some() && old != directory;
-            if live.primary().is_none() && context.request.is_partial() {
-                object.footprint.vacated.extend(old.map(|key| (key, ())));
+            match live.primary() {
+                _ if !context.request.is_partial() => {}
+                Some(_) => drop(object.footprint.partitions.insert(live.name.clone(), directory.clone())),
+                None => object.footprint.vacated.extend(old.map(|key| (key, ()))),
             }
         }
         if part.is_some() {
