@@ -109,6 +109,12 @@ pub async fn attempt(
         return again(thorough(context), "a table is not as the inventory has it");
     }
     confirm(context, &compared).await?;
+    // Only a scan of everything can report a waiting table under its new name.
+    let is_renamed = |object: &&Examined| {
+        object.matched.names().any(|name| position.is_waiting(name)) && !position.may_be_unprotected(object.name())
+    };
+    let renamed = compared.objects.iter().filter(|_| request.is_partial()).filter(is_renamed);
+    compared.awaiting_scan.extend(renamed.map(Examined::group));
     let as_of = context.glance.as_ref().map_or((started, event_id), |glance| glance.as_of);
     Ok(Attempt::Done(Scan::new(context, as_of, compared, &unmatched, trials)))
 }

@@ -94,13 +94,17 @@ fn files_that_were_copied_for_a_table_that_never_appeared_do_not_count_as_replic
 #[test]
 fn files_that_were_copied_for_a_pointer_that_never_moved_do_not_count_as_replicated() {
     simulate(async {
-        let sites @ Sites { east, west, .. } = &caught_up().await;
-        east.create_with("ice", &[], &[("table_type", "ICEBERG")]);
-        east.commit_snapshot("ice", 1, History::Keep);
+        let sites @ Sites { east, west, .. } = &sites();
+        for (name, id) in [("t", 1), ("other", 2)] {
+            east.create_with(name, &[], &[("table_type", "ICEBERG")]);
+            east.commit_snapshot(name, id, History::Keep);
+        }
         sites.sync().await;
+        // With no ids and no log, it seems that `t` has got a new pointer and that `other` is gone.
         east.drop_table("t");
-        east.rename_table("ice", "t");
-        let file = east.commit_snapshot("t", 2, History::Keep).remove(0);
+        east.rename_table("other", "t");
+        let file = east.commit_snapshot("t", 3, History::Keep).remove(0);
+        east.metastore.lock().log.expire();
         let row = String::from_utf8(east.bucket.get(&file).unwrap().to_vec()).unwrap();
         refuse_call(sites, west, "drop_table");
         sites.run(Action::Sync, 3).await;

@@ -89,6 +89,21 @@ fn continuous_mode_goes_on_while_a_table_waits() {
 }
 
 #[test]
+fn a_waiting_table_that_is_renamed_is_soon_reported_under_its_new_name() {
+    simulate(async {
+        let sites @ Sites { east, .. } = &sites();
+        create(east);
+        sites.sync().await;
+        expire(east, 0..60);
+        let follower = follow(sites, "1h").await;
+
+        east.rename_table("nightly", "renamed");
+        follower.report(|report| report["unprotected"]["objects"].to_string().contains(r#""name":"renamed""#)).await;
+        follower.stop().await;
+    })
+}
+
+#[test]
 fn no_event_loads_one_of_many_small_tables_that_wait_together() {
     simulate(async {
         let sites @ Sites { east, west, .. } = &sites();
