@@ -154,12 +154,17 @@ impl Deferrals {
         self.locked().fresh.clone().into_iter().collect()
     }
 
-    pub fn add(&self, mut deferral: Deferral) {
-        let mut state = self.locked();
-        let is_fresh = state.fresh.get(&deferral.group).is_some_and(|fresh| match fresh {
+    /// Whether what it would defer was copied after the glance.
+    pub fn is_fresh(&self, deferral: &Deferral) -> bool {
+        self.locked().fresh.get(&deferral.group).is_some_and(|fresh| match fresh {
             Fresh::Whole => true,
             Fresh::Units(keys) => deferral.unit.as_ref().is_some_and(|key| keys.contains(key)),
-        });
+        })
+    }
+
+    pub fn add(&self, mut deferral: Deferral) {
+        let is_fresh = self.is_fresh(&deferral);
+        let mut state = self.locked();
         deferral.excuse = deferral.excuse.or((is_fresh && deferral.passing).then_some(Excuse::Refreshed));
         state.insert(deferral);
     }

@@ -258,3 +258,28 @@ fn a_cycle_on_events_does_not_load_a_partition_that_is_half_deleted() {
         follower.stop().await;
     })
 }
+
+#[test]
+fn a_file_that_was_copied_after_the_glance_and_is_gone_by_the_scan_stays() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        let table = east.create_partitioned("t", TableKind::External, &["0", "hot"]);
+        sites.sync().await;
+        overwrite_when_listed(sites, table.clone());
+        sites.sync().await;
+        sites.network.clear_rules();
+        let lists = |end: &'static str| {
+            move |it: &Request| *it.site == *"east" && it.call == "list" && it.subject.ends_with(end)
+        };
+        let [(writer, new), (remover, gone)] = [(); 2].map(|()| (east.clone(), format!("{table}/p=hot/new")));
+        sites.network.once(lists("/p=hot/"), move || writer.bucket.put(&new, "new\n"));
+        sites.network.once(nth(2, lists("/t/")), move || remover.bucket.delete(&gone));
+
+        sites.sync().await;
+        assert!(west.rows("t").contains(&"new".into()));
+        for _ in 0..2 {
+            sites.sync().await;
+        }
+        sites.assert_equal();
+    })
+}

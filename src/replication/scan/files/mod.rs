@@ -14,6 +14,7 @@ pub use batches::FileWork;
 
 use super::context::Context;
 use super::examine::Examined;
+use super::glance::rows_may_have_moved;
 use super::glance::{Glance, Witness};
 use super::grouping::Grouped;
 use super::listing;
@@ -140,6 +141,11 @@ pub async fn compare(context: &Context<'_>, grouped: Grouped, shards: &[Shard]) 
     for index in losses.during_compaction(&compacting) {
         deferrals.add(objects[index].deferral(cleaned_early()));
     }
+    // What was copied after the glance can have gone since without the glance noticing.
+    let removed = |(index, key): (usize, &str)| {
+        objects[index].change.deferral_at(key, rows_may_have_moved(&format!("{key} was removed")))
+    };
+    losses.removing().map(removed).filter(|it| deferrals.is_fresh(it)).for_each(|it| deferrals.add(it));
     let mut awaiting_scan = BTreeSet::new();
     // A scan of a part of the database cannot tell a file that moved from one that was deleted.
     if context.request.is_partial() {

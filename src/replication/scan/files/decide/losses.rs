@@ -24,6 +24,11 @@ impl Losses {
         compacting.units().iter().filter_map(|unit| self.losing.get(unit).copied()).collect()
     }
 
+    /// The units that lose rows, each as its object and a key in it.
+    pub fn removing(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.unexplained.values().map(|(index, key)| (*index, key.as_str()))
+    }
+
     /// The units that lose rows and gain none, each as its object and a key in it.
     pub fn shrunk(&self) -> impl Iterator<Item = (usize, &str)> {
         let shrunk = self.unexplained.iter().filter(|(unit, _)| !self.gaining.contains(unit));
