@@ -272,7 +272,9 @@ impl Copier {
         let written = each(width, all, |(index, range)| async move {
             let (offset, length) = (range.start, range.end - range.start);
             if layout.sent.get(&index) != Some(&length) {
-                let room = self.window.reserve(length).await;
+                // Each of the many connections holds some of the file in a buffer of its own.
+                let buffers = if layout.pieces > 1 { length / 8 } else { 0 };
+                let room = self.window.reserve(length + buffers).await;
                 let bytes = match layout.pieces {
                     1 => self.fetch(source, range).await?.into(),
                     // These reads cross the link, so they tell of it as well as a write does.
