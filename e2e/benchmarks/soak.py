@@ -82,7 +82,8 @@ def main(servers: tuple[Server, Server], _rounds: int, _peers: bool) -> None:
             status = policy.get()["status"]
             lag, memory = status.get("following", {}).get("eventLagSeconds"), resident_mib(policy.running_pod())
             news = disturb(minute, policy, east, west)
-            state = f"{ready(status)['reason']:<12} since {ready(status)['lastTransitionTime']}  lag {lag} s  {memory:.1f} MiB"
+            reason, since = ready(status)["reason"], ready(status)["lastTransitionTime"]
+            state = f"{reason:<12} since {since}  lag {lag} s  {memory:.1f} MiB"
             print(f"{minute:2} min  {number:5} writes  {state}  {news}", flush=True)
         last = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         policy.wait(lambda status: status["completeAsOf"] > last and ready(status)["status"] == "True")
