@@ -3,7 +3,7 @@
 use super::objects::for_each;
 use super::tables::{alter_table, rename};
 use crate::catalog::CONNECTIONS;
-use crate::catalog::objects::{Stored, Table, TableKind, field};
+use crate::catalog::objects::{Stored, Table, field};
 use crate::fault::{Kind, Outcomes, Result};
 use crate::replication::definition::Definition;
 use crate::replication::dump::journal::{Journal, ObjectState};
@@ -23,9 +23,8 @@ pub async fn reshape_pointers(load: &Load<'_>, journal: &mut Journal) -> Result<
 fn points_elsewhere(load: &Load<'_>, change: &ObjectChange) -> bool {
     let before = change.known.as_ref().and_then(|name| load.inventory.entry(change.next.class, name));
     let is_relocated = before.is_some_and(|before| before.trees.first() != change.next.trees.first());
-    // A metastore moves a managed table's directory with its name, so files cannot be published there before that.
-    let is_external = change.wanted.as_ref().and_then(Definition::table).map(Table::kind) == Some(TableKind::External);
-    change.has_pointer() || (is_relocated && (is_external || change.present.as_ref() == Some(&change.next.name)))
+    // A new name cannot wait: the directory may move with it, and the table may have a temporary one.
+    change.has_pointer() || (is_relocated && change.present.as_ref() == Some(&change.next.name))
 }
 
 async fn reshape_those(load: &Load<'_>, journal: &mut Journal, is_due: impl Fn(&ObjectChange) -> bool) -> Result<()> {
