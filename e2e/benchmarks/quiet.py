@@ -1,12 +1,11 @@
 """What a quiet cycle asks where a log cannot help: Hive 4 with no listener, and Iceberg and Delta tables."""
 
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
 from benchmarks.measure import sync
-from benchmarks.metadata import FILE
 from benchmarks.servers import new_pair
+from benchmarks.tables import with_tables
 from engines import delta, iceberg
 from harness.lab import Server
 
@@ -15,9 +14,7 @@ TABLES = 200
 
 def without_log(servers: tuple[Server, Server]) -> None:
     east, west = servers[0].lab.servers("east4", "west4")
-    pair = new_pair((east, west))
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: pair.east.create_table(f"t{number}", {"f": FILE}), range(TABLES)))
+    pair = with_tables((east, west), TABLES)
     for _ in range(2):
         sync(pair.policy)
     proxies = {"primary": pair.proxy_metastore(pair.east), "standby": pair.proxy_metastore(pair.west)}

@@ -14,10 +14,15 @@ from harness.lab import Server
 from harness.pair import Pair
 
 
-def filled(servers: tuple[Server, Server], count: int) -> Pair:
+def with_tables(servers: tuple[Server, Server], count: int) -> Pair:
     pair = new_pair(servers)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: pair.east.create_table(f"t{number}", {"f": FILE}), range(count)))
+    return pair
+
+
+def filled(servers: tuple[Server, Server], count: int) -> Pair:
+    pair = with_tables(servers, count)
     # The standby's log names every table after the first copy, so the second cycle reads them all.
     for work in (f"First copy of {count} tables", "The cycle after it", "A quiet cycle"):
         measure(servers, partial(sync, pair.policy)).show(work, "Requeen")

@@ -159,19 +159,19 @@ impl World {
             now.unprotected.iter().flat_map(|it| &it.objects).map(|it| (&it.name, &it.reason)).collect();
         self.history.tell(format!("a load has ended at the point {:?}, with {named:?}", now.complete_as_of.map(time)));
         self.once_read.extend(rules::readable_rows(self.standby()));
-        let once_read = &self.once_read.clone();
         let claim = Claim {
             point: now.complete_as_of.filter(|_| !self.has_lost_file),
             event: None,
             unprotected: now.unprotected.as_ref(),
             counts_trash: self.has_partial_load,
-            once_read,
+            once_read: &self.once_read,
         };
-        self.note(rules::check_rows(&self.truth, self.standby(), &claim));
+        let rows = rules::check_rows(&self.truth, self.standby(), &claim);
         // A promotion would leave these tables as they are. It may still have to mend those that are named.
-        if claim.point.is_some() && now.last_load != before.last_load {
-            self.note(rules::check_whole(&self.truth, self.standby(), |table| claim.names(table)));
-        }
+        let whole = (claim.point.is_some() && now.last_load != before.last_load)
+            .then(|| rules::check_whole(&self.truth, self.standby(), |table| claim.names(table)));
+        self.note(rows);
+        self.note(whole.unwrap_or(Ok(())));
         self.note(self.last_copies[1 - self.primary].check(self.standby()));
     }
 

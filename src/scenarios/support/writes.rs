@@ -126,7 +126,6 @@ impl Site {
         self.metastore.lock().alter_database(&self.database, &definition).unwrap();
     }
 
-    /// Makes it a metastore that never had a listener.
     /// Commits the row `r{id}` to an Iceberg table. Gives the new data file, manifest and manifest list.
     pub fn commit_snapshot(&self, table: &str, id: u64, history: History) -> Vec<String> {
         let earlier = self.table(table).definition.parameter("metadata_location").map(|it| Snapshot::read(self, it));
@@ -137,6 +136,7 @@ impl Site {
         files.into_iter().take(3).map(|(key, _)| key).collect()
     }
 
+    /// Makes it a metastore that never had a listener.
     pub fn turn_log_off(&self) {
         self.metastore.lock().log = Default::default();
     }

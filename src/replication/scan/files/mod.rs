@@ -14,8 +14,7 @@ pub use batches::FileWork;
 
 use super::context::Context;
 use super::examine::Examined;
-use super::glance::rows_may_have_moved;
-use super::glance::{Glance, Witness};
+use super::glance::{Glance, Witness, rows_may_have_moved};
 use super::grouping::Grouped;
 use super::listing;
 use super::listing::list;

@@ -16,7 +16,7 @@ use crate::replication::policy::{DeleteLimits, Policy};
 use crate::site::DumpNumber;
 use crate::site::findings::findings;
 use crate::site::record::Position;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// By default a cycle waits when it would remove more than this many, and more than half.
 const TABLES: u64 = 10;
@@ -163,11 +163,12 @@ fn lenient_tokens(since: Option<DumpNumber>, concerns: &[Concern]) -> (String, V
     };
     let texts: Vec<_> = concerns.iter().map(|concern| STEPS_BACK.map(|step| text(concern, step))).collect();
     let now: Vec<_> = texts.iter().map(|[now, ..]| now).collect();
+    // A table's partitions and its files are two concerns, which grow together.
+    let counted = concerns.iter().enumerate().filter(|(_, concern)| concern.amounts.is_some());
+    let twins: BTreeMap<_, _> = counted.map(|(index, concern)| (names(concern), index)).collect();
     let mut earlier = BTreeSet::new();
     for (index, concern) in concerns.iter().enumerate().take(MOST_LENIENT_CONCERNS) {
-        // A table's partitions and its files are two concerns, which grow together.
-        let is_twin = |other: &Concern| other.amounts.is_some() && names(other) == names(concern);
-        let (twin, mut then) = (concerns.iter().rposition(is_twin).unwrap_or(index), now.clone());
+        let (twin, mut then) = (twins.get(&names(concern)).copied().unwrap_or(index), now.clone());
         for (own, twins) in texts[index].iter().flat_map(|own| texts[twin].iter().map(move |twins| (own, twins))) {
             (then[index], then[twin]) = (own, twins);
             earlier.insert(token(since, then.iter().copied()));
