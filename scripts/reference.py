@@ -16,7 +16,7 @@ HEAD = """# API reference
 # The operator's own notes, and Kubernetes' conditions.
 OPAQUE = {"status.notes", "status.cycle", "status.conditions"}
 
-PAGES = {"RestoreRequest": "history", "FailoverDrill": "drills"}
+PAGES = {"RestoreRequest": "../history", "FailoverDrill": "../drills"}
 
 
 def type_of(schema: Schema) -> str:

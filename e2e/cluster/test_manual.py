@@ -13,7 +13,7 @@ from harness.proxy import Verdict, forward
 from harness.wait import eventually
 from manual.examples import PAGES, Reader, blocks
 
-PLUGIN = "docs/kubectl.md"
+PLUGIN = "docs/reference/kubectl.md"
 
 
 @pytest.fixture

@@ -111,7 +111,7 @@ def test_the_guides_to_history_and_drills(pair: Pair, tmp_path: Path) -> None:
 def test_the_runbook(pair: Pair, tmp_path: Path) -> None:
     orders = pair.east.create_table("orders", {"a": b"1,honey\n"})
     reader = Reader(tmp_path, pair)
-    reader.follow("docs/command-line.md", "", "requeen")
+    reader.follow("docs/reference/command-line.md", "", "requeen")
     reader.follow(RUNBOOK, "Runbook", "requeen")
     hold = "requeen failover -f manifests/ --promote west --hold --quiet-period 0s"
     reader.shell(hold)

@@ -72,7 +72,7 @@ fn every_reason_and_every_series_is_explained() {
     }
     for kind in KINDS {
         for name in matches(r#"series\.\w+\("(\w+)""#, &read(&format!("src/operator/{kind}/metrics.rs"))) {
-            assert!(read("docs/metrics.md").contains(&format!("`requeen_{kind}_{name}`")), "{kind} {name}");
+            assert!(read("docs/reference/metrics.md").contains(&format!("`requeen_{kind}_{name}`")), "{kind} {name}");
         }
     }
 }
