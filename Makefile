@@ -14,7 +14,7 @@ check: ## Run the linters, the unit tests and the simulation, with no servers
 test: ## Run `check`, and the tests on real servers that are not marked slow
 	@scripts/task test
 
-test-all: ## Run `check`, 100,000 seeds of the simulation, and every test on real servers
+test-all: ## Run `check`, 10,000 simulated runs, and every test on real servers
 	@scripts/task test_all
 
 bench: ## Measure a release build against Hive's REPL and rclone; BENCH_ARGS chooses parts

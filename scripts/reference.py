@@ -10,7 +10,7 @@ Schema = dict[str, Any]
 
 HEAD = """# API reference
 
-`requeen.dev/v1alpha1`. All three kinds are namespaced. `make generate` writes this page from the CRDs, and
+`requeen.dev/v1alpha1`. Every kind is namespaced. `make generate` writes this page from the CRDs, and
 `kubectl explain` shows the same text. A field in bold is required wherever its parent is given.
 """
 # The operator's own notes, and Kubernetes' conditions.

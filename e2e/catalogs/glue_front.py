@@ -10,7 +10,8 @@ from typing import Any
 
 import botocore.session
 
-from catalogs.front import Answer, Call, Front
+from catalogs.front import Answer, Front, is_signed
+from harness.serving import Call
 
 MODEL = botocore.session.get_session().get_service_model("glue")
 KEY, SECRET = "glue-key", "glue-secret"
@@ -63,7 +64,7 @@ class GlueFront(Front):
 
     def serve(self, call: Call) -> Answer:
         name, given = self.name(call), call.json
-        if not call.is_signed(KEY, SECRET, self.region, "glue"):
+        if not is_signed(call, KEY, SECRET, self.region, "glue"):
             return error("InvalidSignature", f"The canonical request was {call.headers}")
         if problem := next(violations(MODEL.operation_model(name).input_shape, given, name), None):
             return error("Validation", problem)

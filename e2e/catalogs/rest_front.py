@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Literal
 from urllib.parse import parse_qs
 
-from catalogs.front import Answer, Call, Front
+from catalogs.front import Answer, Front, is_signed
+from harness.serving import Call
 
 Login = Literal["none", "bearer", "oauth2", "sigv4"]
 SECRET = "s3cret+of/the&catalog"
@@ -45,7 +46,7 @@ class RestFront(Front):
 
     def _is_known(self, call: Call) -> bool:
         if self.login == "sigv4":
-            return call.is_signed("rest-key", SECRET, "eu-west-1", "execute-api")
+            return is_signed(call, "rest-key", SECRET, "eu-west-1", "execute-api")
         return self.login == "none" or call.headers.get("authorization", "").removeprefix("Bearer ") in self.tokens
 
     def _issue(self, form: dict[str, list[str]]) -> Answer:

@@ -9,12 +9,13 @@ from typing import Any
 import pytest
 from hive_metastore import ttypes
 
-from catalogs.front import Answer, Call
+from catalogs.front import Answer
 from catalogs.glue_front import error
 from catalogs.sites import pair_of
 from failover.steps import fail_over
 from harness.lab import Lab
 from harness.pair import Pair
+from harness.serving import Call
 
 Serve = Callable[[], Answer]
 

@@ -9,13 +9,14 @@ import pytest
 
 from catalogs import rest_front
 from catalogs.evolving import append, state
-from catalogs.front import Answer, Call, HangUpError
+from catalogs.front import Answer
 from catalogs.sites import pair_of
 from continuous.following import following
 from engines import iceberg
 from failover.steps import FORCED, fail_over
 from harness.lab import Lab
 from harness.pair import Pair
+from harness.serving import Call, HangUpError
 from harness.wait import eventually
 
 Serve = Callable[[], Answer]

@@ -30,7 +30,7 @@ def _turn(node_lock: IO[str], request: pytest.FixtureRequest) -> None:
 @pytest.fixture(scope="module")
 def operator(lab: Lab, node_lock: IO[str], tmp_path_factory: pytest.TempPathFactory) -> Operator:
     if "LAB_INSIDE" not in os.environ:
-        pytest.skip("needs the lab's Kubernetes node, which needs root and cgroup v1")
+        pytest.skip("needs the lab's Kubernetes node, which needs root on Debian")
     run_directory = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         run_directory = run_directory.parent

@@ -18,6 +18,12 @@ def helm_install(release: str, chart: Path, namespace: str, *flags: str) -> None
     run("helm", "upgrade", "--install", release, chart, f"--namespace={namespace}", values, "--wait", *flags)
 
 
+def import_image(program: Path, image: str, scratch: Path) -> None:
+    run(ROOT / "scripts/image", program, image, scratch / "image.tar")
+    run(ROOT / "e2e/lab/cluster", "import", scratch / "image.tar")
+    (scratch / "image.tar").unlink()
+
+
 class Operator:
     def __init__(self, scratch: Path) -> None:
         """The one that `deploy` has installed from this directory."""
@@ -27,9 +33,7 @@ class Operator:
     @classmethod
     def deploy(cls, scratch: Path) -> "Operator":
         """Replaces any that an earlier run left on the node."""
-        run(ROOT / "scripts/image", binary(), IMAGE, scratch / "image.tar")
-        run(ROOT / "e2e/lab/cluster", "import", scratch / "image.tar")
-        (scratch / "image.tar").unlink()
+        import_image(Path(binary()), IMAGE, scratch)
         run("helm", "package", ROOT / "charts/requeen", "--destination", scratch)
         operator = cls(scratch)
         operator.uninstall()

@@ -2,27 +2,14 @@
 
 import json
 
+from cluster.failovers import hook, hook_logs, is_fenced
 from cluster.install import Operator
-from cluster.kube import Applied, Json, Namespace, condition, ready
+from cluster.kube import Json, Namespace, condition, ready
 from harness.compare import snapshot
 from harness.pair import Pair
 from harness.site import Site
 from harness.transactions import create_transactional
 from harness.wait import eventually
-
-BUSYBOX = "localhost/busybox:lab"
-
-
-def hook(script: str) -> Json:
-    return {"image": BUSYBOX, "command": ["sh", "-c", script]}
-
-
-def hook_logs(request: Applied, name: str) -> str:
-    return request.namespace.kubectl("logs", "--tail=-1", "-l", f"{request.selector},requeen.dev/hook={name}")
-
-
-def is_fenced(site: Site) -> bool:
-    return "repl.failover.enabled" in site.thrift.get_database(site.database).parameters
 
 
 def failover_readiness(status: Json) -> str:

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from cluster.failovers import hook, hook_logs
 from cluster.install import Operator
 from cluster.kube import Applied, Namespace, manifest, ready
-from cluster.test_failover import hook, hook_logs
 from harness.pair import Pair
 from harness.wait import eventually
 from history.night import beside

@@ -67,3 +67,10 @@ def _start(server: Server, fixture: Path | None) -> Server:
         version, body = fields.pop("ETag"), base64.b64decode(fields.pop("Body"))
         assert server.s3.put_object(Bucket=server.name, Key=key, Body=body, **fields)["ETag"] == version
     return server
+
+
+def versions(pair: Pair) -> dict[str, str]:
+    """Of each data file at both sites."""
+    sites = (pair.east, pair.west)
+    directories = [(it, f"{root}/{it.database}.db") for it in sites for root in (it.warehouse, it.external_warehouse)]
+    return {f"{root}/{name}": it for site, root in directories for name, it in site.files.versions(root).items()}

@@ -9,7 +9,7 @@ from failover.steps import assert_roles, dump_files, fail_over, record
 from harness.lab import Lab, Server
 from harness.pair import Pair
 from harness.site import Site
-from release.stored import FIXTURES, pair_of, running
+from release.stored import FIXTURES, pair_of, running, versions
 
 ITEMS = {"a": b"1,honey\n", "b": b"2,wax\n"}
 
@@ -18,12 +18,6 @@ ITEMS = {"a": b"1,honey\n", "b": b"2,wax\n"}
 def servers(lab: Lab, request: pytest.FixtureRequest) -> Iterator[list[Server]]:
     with running(lab, FIXTURES / request.param) as started:
         yield started
-
-
-def versions(pair: Pair) -> dict[str, str]:
-    """Of each data file at both sites."""
-    directories = [(site, f"{site.external_warehouse}/{site.database}.db") for site in (pair.east, pair.west)]
-    return {f"{root}/{name}": it for site, root in directories for name, it in site.files.versions(root).items()}
 
 
 @contextmanager

@@ -6,9 +6,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass, field
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
 from botocore.auth import S3SigV4Auth
@@ -16,35 +14,13 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from harness.policy import Policy
+from harness.serving import Call, HttpServer, Reply
 from harness.site import Site
 
 # These belong to one hop, or to its signature.
 OWN_HEADERS = {"authorization", "host", "x-amz-date", "x-amz-content-sha256", "accept-encoding", "connection"}
 # With this, the client asks no one for a token.
 SERVICE_ACCOUNT = json.dumps({"private_key": "", "private_key_id": "", "client_email": "", "disable_oauth": True})
-
-
-@dataclass
-class Call:
-    method: str
-    target: str
-    headers: dict[str, str]
-    body: bytes
-
-    @property
-    def key(self) -> str:
-        return self.target.partition("?")[0]
-
-    @property
-    def writes_object(self) -> bool:
-        return self.method == "PUT" and "?" not in self.target
-
-
-@dataclass
-class Reply:
-    status: int
-    headers: dict[str, str] = field(default_factory=dict)
-    body: bytes = b""
 
 
 class Front:
@@ -54,17 +30,14 @@ class Front:
         self.site = site
         self.refused: Counter[str] = Counter()
         self._lock = threading.RLock()
-        self._server = _Server((site.server.host, 0), _Handler)
-        self._server.front = self
-        self.url = f"http://{site.server.host}:{self._server.server_port}"
+        self._server = HttpServer(self.answer)
+        self.url = self._server.url
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
     def use(self, policy: Policy) -> None:
         policy.site_spec(self.site)["s3"]["endpoint"] = self.url
@@ -81,7 +54,7 @@ class Front:
         if call.method in ("GET", "HEAD") or not call.headers.keys() & {"if-match", "if-none-match"}:
             return self._forward(call)
         with self._lock:
-            present = self._forward(Call("HEAD", call.key, {}, b"")).headers.get("etag")
+            present = self._forward(Call("HEAD", call.path, {}, b"")).headers.get("etag")
             call.headers.pop("if-none-match", None)
             if call.headers.pop("if-match", None) != present:
                 return self.refuse(412, "PreconditionFailed")
@@ -172,11 +145,11 @@ class Gcs(Front):
             return self.refuse(400, "InvalidArgument")
         call.headers = {name.replace("x-goog-", "x-amz-"): value for name, value in call.headers.items()}
         with self._lock:
-            reply = self._write(call) if call.writes_object else super().answer(call)
+            reply = self._write(call) if call.method == "PUT" and "?" not in call.target else super().answer(call)
             if call.method == "DELETE" and "?" not in call.target:
-                self._generations.pop(call.key, None)
+                self._generations.pop(call.path, None)
             reply.headers = {name.replace("x-amz-", "x-goog-"): value for name, value in reply.headers.items()}
-            reply.headers["x-goog-generation"] = self._generations.get(call.key, "1")
+            reply.headers["x-goog-generation"] = self._generations.get(call.path, "1")
         return reply
 
     def _write(self, call: Call) -> Reply:
@@ -190,39 +163,14 @@ class Gcs(Front):
         wanted = call.headers.pop("x-amz-if-generation-match", None)
         if wanted == "0":
             call.headers["if-none-match"] = "*"
-        elif wanted not in (None, self._generations.get(call.key)):
+        elif wanted not in (None, self._generations.get(call.path)):
             return self.refuse(412, "PreconditionFailed")
-        if time.monotonic() < self._written.get(call.key, 0) + 1:
+        if time.monotonic() < self._written.get(call.path, 0) + 1:
             return self.refuse(429, "SlowDown")
         began, reply = time.monotonic(), super().answer(call)
         if reply.status == 200:
-            self._generations[call.key], self._written[call.key] = str(1000 + next(self._count)), began
+            self._generations[call.path], self._written[call.path] = str(1000 + next(self._count)), began
         return reply
 
 
 FRONTS: dict[str, type[Front]] = {"AWS": Aws, "Ceph": Ceph, "GCS": Gcs}
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
-    front: Front
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: _Server
-
-    def _answer(self) -> None:
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        body = self.rfile.read(int(headers.get("content-length", 0)))
-        reply = self.server.front.answer(Call(self.command, self.path, headers, body))
-        if self.command != "HEAD":
-            reply.headers["content-length"] = str(len(reply.body))
-        self.send_response_only(reply.status)
-        for name in reply.headers.keys() - {"transfer-encoding", "connection"}:
-            self.send_header(name, reply.headers[name])
-        self.end_headers()
-        self.wfile.write(b"" if self.command == "HEAD" else reply.body)
-
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = _answer

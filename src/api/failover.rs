@@ -52,7 +52,7 @@ pub struct FailoverRequestSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(transform = duration)]
     pub transaction_grace_period: Option<DurationText>,
-    /// How long the primary must stay unchanged before the cut. Default: 2s.
+    /// How long the primary must stay unchanged before the last copy. Default: 2s.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(transform = duration)]
     pub quiet_period: Option<DurationText>,

@@ -54,13 +54,13 @@ pub struct FailoverState {
     /// The primary's notification id after the first aborts. Absent where it keeps no log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor_point: Option<i64>,
-    /// The primary's notification id at the cut. Absent where it keeps no log.
+    /// The primary's notification id when the last copy was read. Absent where it keeps no log.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failover_event_id: Option<i64>,
     /// The file `_failover_metadata`, at the promoted site.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata_location: Option<String>,
-    /// The dump up to the cut is marked `_failover_ready`, and loaded.
+    /// The last dump is marked `_failover_ready`, and loaded.
     pub failover_ready: bool,
     /// The transactions that were aborted: at most the first 100. `_failover_metadata` has all.
     #[serde(skip_serializing_if = "Vec::is_empty")]

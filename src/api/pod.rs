@@ -16,9 +16,16 @@ pub const OWNER_LABEL: &str = "requeen.dev/owner-uid";
 /// On each pod: the container that does the work. A mesh may put others before it.
 pub const CONTAINER_ANNOTATION: &str = "kubectl.kubernetes.io/default-container";
 
+/// On a hook's Job and pod: which hook it is.
+pub const HOOK_LABEL: &str = "requeen.dev/hook";
+pub const CONTAINER: &str = "worker";
+
+/// A pod that was made before an upgrade has no annotation, so the usual names are tried too.
 pub fn working_container<'a>(metadata: Option<&ObjectMeta>, spec: Option<&'a PodSpec>) -> Option<&'a Container> {
-    let (name, all) = (metadata.and_then(|it| it.annotations.as_ref()?.get(CONTAINER_ANNOTATION)), &spec?.containers);
-    all.iter().find(|container| Some(&container.name) == name).or(all.first())
+    let annotated = metadata.and_then(|it| it.annotations.as_ref()?.get(CONTAINER_ANNOTATION));
+    let hook = metadata.and_then(|it| it.labels.as_ref()?.get(HOOK_LABEL));
+    let (name, all) = (annotated.or(hook).map_or(CONTAINER, String::as_str), &spec?.containers);
+    all.iter().find(|container| container.name == name).or(all.first())
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

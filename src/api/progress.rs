@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ProgressStatus {
-    /// Connecting, Scanning, Copying or Publishing.
+    /// Connecting, Scanning, Copying, Publishing or Rebuilding.
     #[schemars(with = "String")]
     pub stage: ProgressStage,
     /// Tables done in this stage.

@@ -202,7 +202,7 @@ impl Findings {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
-    /// A table's name, or another object's kind and name.
+    /// What it is about, such as a table, a function, a key or a node.
     pub name: String,
     /// The cause, and the way out.
     pub reason: String,

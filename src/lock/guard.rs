@@ -133,19 +133,22 @@ impl<T: Holds> Holding<T> {
             *last = Some((now, started));
             return Ok(since);
         }
-        let document = self.heartbeat(limit).await?;
+        let document = self.heartbeat(limit.saturating_sub(started.elapsed())).await?;
         *last = count(document).filter(|_| self.owner.is_group()).map(|count| (count, started));
         Ok(started)
     }
 
     /// It is paced so that the heartbeat after a stalled one still falls within the lease.
     async fn keep(self: Arc<Self>, timeout: Duration, mut started: Instant) {
-        let mut last = None;
+        let (mut last, mut confirmed) = (None, started);
         loop {
             tokio::time::sleep_until(started + timeout / 8).await;
             started = Instant::now();
-            match self.confirm(timeout / 4, &mut last).await {
-                Ok(since) => self.lease.extend(since + timeout / 2),
+            match self.confirm(heartbeat_limit(timeout, started - confirmed), &mut last).await {
+                Ok(since) => {
+                    confirmed = since;
+                    self.lease.extend(since + timeout / 2);
+                }
                 Err(fault) if fault.kind == Kind::LockLost => return,
                 Err(fault) => tracing::warn!("a heartbeat failed: {fault}"),
             }
@@ -250,6 +253,11 @@ impl<T: Holds> Guard<T> {
     }
 }
 
+/// Leaves room for another try within the lease, which ends half the `timeout` after the last known heartbeat.
+fn heartbeat_limit(timeout: Duration, since_last: Duration) -> Duration {
+    (timeout * 3 / 8).saturating_sub(since_last).clamp(timeout / 8, timeout / 4)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -343,6 +351,12 @@ mod tests {
         for (guard, last) in &mut members {
             assert_eq!(guard.holding.confirm(HOUR, last).await, Err(lost("sales")));
         }
+    }
+
+    #[test]
+    fn a_member_that_took_anothers_heartbeat_gives_up_on_its_own_sooner() {
+        let limit = |since_last| heartbeat_limit(Duration::from_secs(80), Duration::from_secs(since_last)).as_secs();
+        assert_eq!([limit(10), limit(20), limit(100)], [20, 10, 10]);
     }
 
     #[tokio::test]

@@ -1,12 +1,13 @@
 //! Finds the primary's databases that no policy with this `replicationDir` protects.
 
 use super::census::DEFAULT_DATABASE;
+use super::pair::Pair;
 use crate::api::coverage::Uncovered;
 use crate::catalog::{CONNECTIONS, Domain, is_system_database};
 use crate::clock;
 use crate::digest::digest;
 use crate::fault::Result;
-use crate::site::Site;
+
 use crate::site::record::Coverage;
 use crate::tasks::each;
 use jiff::SignedDuration;
@@ -15,17 +16,20 @@ use std::collections::BTreeSet;
 const NAMES_SHOWN: usize = 20;
 /// Otherwise each of a site's policies would read the records of all the others in every cycle.
 const RECORDS_TRUSTED_FOR: SignedDuration = SignedDuration::from_hours(1);
+/// A deleted policy leaves its records. One that runs every week has moved its recovery point by then.
+const ABANDONED_AFTER: SignedDuration = SignedDuration::from_hours(8 * 24);
 
 /// Gives `earlier` if the primary cannot be asked, since credentials may reach only the policy's own directory.
-pub async fn find(primary: &Site, members: &[String], earlier: Option<&Coverage>) -> Option<Coverage> {
-    let found = look(primary, members, earlier).await;
+pub async fn find(pair: &Pair, members: &[String], earlier: Option<&Coverage>) -> Option<Coverage> {
+    let found = look(pair, members, earlier).await;
     found
         .inspect_err(|fault| tracing::debug!("cannot tell which databases have no policy: {fault}"))
         .ok()
         .or(earlier.cloned())
 }
 
-async fn look(primary: &Site, members: &[String], earlier: Option<&Coverage>) -> Result<Coverage> {
+async fn look(pair: &Pair, members: &[String], earlier: Option<&Coverage>) -> Result<Coverage> {
+    let primary = &pair.primary;
     let (home, domain, now) = (&primary.home, primary.domain(), clock::now());
     let members: BTreeSet<_> = members.iter().map(|member| domain.database(member)).collect();
     let mut others = BTreeSet::from_iter(primary.catalog.database_names().await?);
@@ -43,8 +47,7 @@ async fn look(primary: &Site, members: &[String], earlier: Option<&Coverage>) ->
         Some(earlier) => (earlier.recordless.clone(), earlier.checked),
         None => {
             let missing = each(CONNECTIONS, &with_directory, async |name| {
-                // A record that is closed to this user, or of a newer release, is still a policy's.
-                Ok((home.beside(Domain::of(name)).read_record().await == Ok(None)).then(|| name.clone()))
+                Ok((!has_policy(pair, name).await).then(|| name.clone()))
             });
             (missing.await?.into_iter().flatten().collect(), now)
         }
@@ -56,4 +59,17 @@ async fn look(primary: &Site, members: &[String], earlier: Option<&Coverage>) ->
     let (count, excluded) = (names.len() as u64, names.iter().filter(|name| is_excluded(name)).count() as u64);
     names.truncate(NAMES_SHOWN);
     Ok(Coverage { uncovered: Uncovered { count, excluded, names }, digest, checked, recordless })
+}
+
+/// A record that is closed to this user, or of a newer release, is taken for a live policy's.
+async fn has_policy(pair: &Pair, database: &str) -> bool {
+    let Ok(own) = pair.primary.home.beside(Domain::of(database)).read_record().await else { return true };
+    let Some(own) = own else { return false };
+    let domain = own.group.as_deref().map_or_else(|| Domain::of(database), Domain::of_group);
+    let [here, there] = [&pair.primary, &pair.standby].map(|site| site.home.beside(domain.clone()));
+    let (Ok(Some(here)), Ok(Some(there))) = futures::join!(here.read_record(), there.read_record()) else {
+        return true;
+    };
+    let latest = here.position.complete_as_of.max(there.position.complete_as_of);
+    here.pair_id != there.pair_id || latest.is_none_or(|time| clock::now().duration_since(time) < ABANDONED_AFTER)
 }

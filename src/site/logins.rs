@@ -21,6 +21,11 @@ use std::sync::Arc;
 
 /// Call it before any thread starts. A site whose ConfigMap is missing is refused later, if the step needs it.
 pub fn configure_kerberos<'a>(policies: impl IntoIterator<Item = (&'a [SiteSpec], &'a Secrets)>) {
+    profile::install(&kerberos_files(policies));
+}
+
+/// Gives each Kerberised site's krb5.conf, or `None` for the system's.
+pub fn kerberos_files<'a>(policies: impl IntoIterator<Item = (&'a [SiteSpec], &'a Secrets)>) -> Vec<Option<&'a str>> {
     let sites = policies.into_iter().flat_map(|(sites, secrets)| sites.iter().map(move |site| (site, secrets)));
     let mut files = Vec::new();
     for (site, secrets) in sites {
@@ -30,7 +35,7 @@ pub fn configure_kerberos<'a>(policies: impl IntoIterator<Item = (&'a [SiteSpec]
         });
         files.extend(file.filter(|file| !files.contains(file)));
     }
-    profile::install(&files);
+    files
 }
 
 fn krb5_conf<'a>(secrets: &'a Secrets, config_map: &str) -> Option<&'a str> {

@@ -97,8 +97,8 @@ pub fn remedy(first: &Record, second: &Record) -> &'static str {
     match newer.role == Role::Primary && is_known || first.provisional != second.provisional {
         true => "run sync, which makes the site that was promoted last the primary",
         false => {
-            "keep both, and check each replicationDir. If they are right, give the site whose record has the wrong role \
-             a new, empty replicationDir: sync then names the primary, and asks before it changes anything"
+            "keep both, and check each replicationDir. If they are right, make the policy again, and give the site whose \
+             record has the wrong role a new, empty replicationDir: sync then names the primary, and asks before it changes anything"
         }
     }
 }

@@ -44,7 +44,7 @@ async fn compare(policy: &Policy, homes: [Home; 2], progress: &Progress, purpose
         unprotected: findings(scan.unprotected()),
         approval: approval.or_else(for_load).or(roster.takeover.clone()),
         size: Some(scan.size()),
-        uncovered: coverage::find(&pair.primary, &roster.members, None).await.map(|coverage| coverage.uncovered),
+        uncovered: coverage::find(&pair, &roster.members, None).await.map(|coverage| coverage.uncovered),
         missing_grants: gap.as_ref().ok().map(|gap| gap.missing.len() as u64),
         ..pair.record.as_ref().map(status::state).unwrap_or_default()
     };

@@ -273,7 +273,7 @@ impl<P: Protocol> Client<P> {
         let limit = TIMEOUT + Duration::from_secs(request.weight / SLOWEST);
         let (window, mut pauses) = (RETRY_WINDOW + (limit - TIMEOUT) * 2, pauses_when_throttled());
         let fault = loop {
-            match retrying(window, || self.attempt_in_turn(&request, limit)).await {
+            match self.attempts_in_turn(&request, limit, window).await {
                 Ok(Answer::Served(response)) => return Ok(response),
                 Ok(Answer::SlowDown(fault)) => match pauses.next() {
                     Some(pause) => tokio::time::sleep(pause).await,
@@ -285,12 +285,15 @@ impl<P: Protocol> Client<P> {
         Err(self.about(request.subject, fault))
     }
 
-    async fn attempt_in_turn(&self, request: &Request<'_>, limit: Duration) -> Result<Answer, Failure> {
+    /// The `window` for retries opens with the turn, since the wait for that can be longer.
+    async fn attempts_in_turn(&self, request: &Request<'_>, limit: Duration, window: Duration) -> Result<Answer> {
         let turn = if request.is_urgent { None } else { Some(self.throttle.turn().await) };
-        let answer = tokio::time::timeout(limit, self.attempt(request)).await.map_err(|_| Failure {
+        let late = |_| Failure {
             fault: Kind::Unavailable.because(format!("no answer within {limit:?}")).advise("check the store's health"),
             transient: true,
-        })??;
+        };
+        let attempt = || async { tokio::time::timeout(limit, self.attempt(request)).await.map_err(late)? };
+        let answer = retrying(window, attempt).await?;
         match (turn, &answer) {
             (Some(turn), Answer::Served(_)) => turn.served(),
             (Some(turn), Answer::SlowDown(_)) => turn.refused(),

@@ -8,15 +8,14 @@ mod termination;
 pub use telling::{Logged, PROGRESS_PATH, PROGRESS_PORT, listen};
 
 use crate::api::progress::ProgressStatus;
+use crate::site::logins::{configure_kerberos, kerberos_files};
 use crate::steps::Secrets;
 use crate::steps::forklift::{Tally, Task};
 use crate::steps::report::{Outcome, Reason, Report};
 use crate::steps::step::{Action, Step};
 use crate::steps::{Interim, Progress, run};
-use std::time::Duration;
-
 use std::process::ExitCode;
-
+use std::time::Duration;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -36,7 +35,7 @@ pub struct Sighting {
 /// A step that cannot be read is reported by `main`.
 pub fn before_threads() {
     if let Ok((step, secrets)) = environment::read(variable, file) {
-        crate::site::logins::configure_kerberos([(&step.policy.sites[..], &secrets)]);
+        configure_kerberos([(&step.policy.sites[..], &secrets)]);
     }
 }
 
@@ -89,7 +88,9 @@ async fn follow(
         tracing::info!("a Secret or ConfigMap has changed, so the step starts again");
         pause.cancel();
         let report = running.await;
-        if stop.is_cancelled() {
+        // Kerberos is configured once in a process, so that change takes a new pod.
+        let [old, new] = [&in_use, &secrets].map(|secrets| kerberos_files([(&step.policy.sites[..], secrets)]));
+        if stop.is_cancelled() || old != new {
             return report;
         }
     }

@@ -187,7 +187,7 @@ pub struct RequestFlags {
     /// How long open transactions may finish before they are aborted [default: 0s]
     #[arg(long, value_name = "DURATION")]
     pub transaction_grace_period: Option<String>,
-    /// How long the primary must stay unchanged before the cut [default: 2s]
+    /// How long the primary must stay unchanged before the last copy [default: 2s]
     #[arg(long, value_name = "DURATION")]
     pub quiet_period: Option<String>,
 }

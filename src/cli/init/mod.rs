@@ -7,6 +7,7 @@ mod survey;
 use super::args::InitArgs;
 use super::{block_on, output};
 use crate::fault::{Kind, Result, invalid};
+use crate::replication::policy::whole_name;
 use crate::steps::report::Report;
 use std::io::Write;
 use std::process::ExitCode;
@@ -29,11 +30,7 @@ async fn write(args: &InitArgs) -> Result<String> {
     if args.file.exists() {
         return Err(invalid("--file", format_args!("{file} exists; name another")));
     }
-    let pattern = regex::RegexBuilder::new(&format!("^(?:{})$", args.databases.as_deref().unwrap_or(".*")))
-        .case_insensitive(true)
-        .build();
-    let pattern = pattern
-        .map_err(|_| invalid("--databases", "it is not a regular expression; write one such as 'sales|stock'"))?;
+    let pattern = whole_name("--databases", args.databases.as_deref().unwrap_or(".*"))?;
     let (primary, standby) = futures::try_join!(
         survey::site("primary", &args.primary, Some(&pattern)),
         survey::site("standby", &args.standby, None)

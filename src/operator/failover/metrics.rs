@@ -10,8 +10,8 @@ use std::sync::Arc;
 pub fn register(registry: &Registry, requests: &[Arc<Watched<FailoverRequest>>]) -> prometheus::Result<()> {
     let series = Series { registry, kind: "failover" };
     let phase = series.gauge("phase", "1 for the request's phase.", &["phase", "policy"])?;
-    let ready = series.gauge("ready", "1 if the dump up to the cut is marked ready, and loaded.", &[])?;
-    let event_id = series.gauge("event_id", "The primary's notification id at the cut.", &[])?;
+    let ready = series.gauge("ready", "1 if the last dump is marked ready, and loaded.", &[])?;
+    let event_id = series.gauge("event_id", "The primary's notification id when the last copy was read.", &[])?;
     let approval = series.gauge("awaiting_approval", "1 if a load waits for approval.", &[])?;
     for request in requests {
         let (namespace, name) = (request.namespace().unwrap_or_default(), request.name_any());

@@ -1,6 +1,6 @@
 //! Builds the Job for a step.
 
-use crate::api::pod::{CONTAINER_ANNOTATION, OWNER_LABEL, WorkerPod};
+use crate::api::pod::{CONTAINER, CONTAINER_ANNOTATION, OWNER_LABEL, WorkerPod};
 use crate::digest::digest;
 use crate::secrets::Origin;
 use crate::steps::step::Step;
@@ -18,7 +18,6 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
 
-pub const CONTAINER: &str = "worker";
 pub const WORKER_SELECTOR: &str = "app.kubernetes.io/name=requeen,app.kubernetes.io/component=worker";
 /// The image that the operator asked for. Admission may rewrite the container's, as to add a digest.
 pub(super) const IMAGE_ANNOTATION: &str = "requeen.dev/image";

@@ -3,14 +3,16 @@
 //! A holder's name says which pod it is. The operator therefore needs no memory: it can look the pod up after its own
 //! restart, and after the pod, the Job or the resource was deleted.
 
-use super::Jobs;
-use super::build::{CONTAINER, Holder};
+use super::build::Holder;
 use super::view::container_state;
+use super::{Jobs, RETIRED};
+use crate::api::pod::CONTAINER;
 use crate::api::policy::{DEFAULT_LOCK_TIMEOUT, ReplicationPolicySpec};
 use crate::api::replication_state::LockStatus;
 use crate::api::text::is_resource_name;
 use k8s_openapi::api::core::v1::Pod;
 use kube::Api;
+use kube::ResourceExt;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -42,12 +44,12 @@ impl Jobs {
     ) -> kube::Result<Vec<String>> {
         let lock_timeout =
             policy.lock_timeout.as_ref().and_then(|text| text.parse().ok()).unwrap_or(DEFAULT_LOCK_TIMEOUT);
-        let name = |pod: &Pod| {
-            let meta = &pod.metadata;
-            let (namespace, pod, uid) = (meta.namespace.as_ref()?, meta.name.as_ref()?, meta.uid.as_ref()?);
-            Some(Holder { cluster, namespace, pod, uid }.to_string())
+        let retired = self.jobs.iter().filter_map(|job| job.annotations().get(RETIRED).cloned());
+        let name = |ended: String| {
+            let (pod, uid) = ended.split_once('/')?;
+            Some(Holder { cluster, namespace: &self.namespace, pod, uid }.to_string())
         };
-        let mut dead: BTreeSet<String> = self.pods.iter().filter(|pod| has_terminated(pod)).filter_map(name).collect();
+        let mut dead: BTreeSet<_> = self.pods.iter().filter_map(ended_pod).chain(retired).filter_map(name).collect();
         for lock in locks {
             let Some(holder) = Holder::within(cluster, &self.namespace, &lock.owner) else { continue };
             let pod = Api::<Pod>::namespaced(self.client.clone(), holder.namespace).get_opt(holder.pod).await?;
@@ -57,6 +59,11 @@ impl Jobs {
         }
         Ok(dead.into_iter().collect())
     }
+}
+
+/// Gives `NAME/UID`.
+pub(super) fn ended_pod(pod: &Pod) -> Option<String> {
+    has_terminated(pod).then_some(format!("{}/{}", pod.metadata.name.as_ref()?, pod.metadata.uid.as_ref()?))
 }
 
 fn has_terminated(pod: &Pod) -> bool {

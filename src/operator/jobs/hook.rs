@@ -1,9 +1,9 @@
 //! Builds the Job for a hook or a check: a user's container, in a pod like a worker's.
 
 use super::build::{Owner, job, modest, unprivileged};
-use super::view::{Blocker, HOOK_LABEL};
+use super::view::Blocker;
 use crate::api::failover::HookContainer;
-use crate::api::pod::WorkerPod;
+use crate::api::pod::{HOOK_LABEL, WorkerPod};
 use crate::api::reasons::Obstacle;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{Container, EnvVar};

@@ -23,7 +23,8 @@ use kube::{Api, Client, ResourceExt};
 
 /// This many ended Jobs are kept for their logs.
 const HISTORY: usize = 4;
-/// On a Job whose work has ended, and whose sidecars the operator has stopped.
+/// On a Job whose work has ended, and whose sidecars the operator has stopped. It names the pod, which is then
+/// gone, and may have died with a lock.
 const RETIRED: &str = "requeen.dev/retired";
 /// How long a Job waits for the pod of a stopped one, which on a lost node never ends.
 const HANDOVER: jiff::SignedDuration = jiff::SignedDuration::from_secs(45);
@@ -113,10 +114,11 @@ impl Jobs {
             self.delete(job).await?;
         }
         // Suspending removes the pods, and unlike a deadline it does not make the Job a failed one.
-        let retire = Patch::Merge(
-            serde_json::json!({"metadata": {"annotations": {RETIRED: "true"}}, "spec": {"suspend": true}}),
-        );
         for job in kept.iter().filter(|job| !is_retired(job) && self.pods_of(job).any(view::lingers)) {
+            let pod = self.pod_of(job).and_then(holder::ended_pod).unwrap_or_default();
+            let retire = Patch::Merge(
+                serde_json::json!({"metadata": {"annotations": {RETIRED: pod}}, "spec": {"suspend": true}}),
+            );
             unless_gone(self.api().patch(&job.name_any(), &PatchParams::default(), &retire).await)?;
         }
         Ok(())

@@ -37,9 +37,9 @@ impl Jobs {
             return Ok(None);
         };
         let mut conditions = job.status.iter().flat_map(|status| status.conditions.iter().flatten());
-        let is_over = conditions.any(|c| c.status == "True" && ["Complete", "Failed"].contains(&&*c.type_))
- // With a sidecar the Job never ends, and no pod is replaced.
- || self.pods_of(job).any(view::lingers);
+        let has_ended = conditions.any(|c| c.status == "True" && ["Complete", "Failed"].contains(&&*c.type_));
+        // With a sidecar the Job never ends, and no pod is replaced.
+        let is_over = has_ended || self.pods_of(job).any(view::lingers);
         if is_over && by_index(job, self.pods_of(job), Timestamp::now()).iter().all(|(worker, _)| worker.has_ended()) {
             return Ok(Some((Worker::Succeeded, Vec::new())));
         }

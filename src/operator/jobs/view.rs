@@ -1,7 +1,7 @@
 //! Reads a worker's state off its Job, its pod and their Events.
 
-use super::build::{CONTAINER, IMAGE_ANNOTATION};
-use crate::api::pod::working_container;
+use super::build::IMAGE_ANNOTATION;
+use crate::api::pod::{CONTAINER, HOOK_LABEL, working_container};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::api::reasons::{Cause, Obstacle};
@@ -12,7 +12,7 @@ use kube::ResourceExt;
 
 /// A large image takes minutes to pull.
 const START_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
-pub const HOOK_LABEL: &str = "requeen.dev/hook";
+
 pub const DELETED: &str = "its pod was deleted or evicted";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -256,6 +256,14 @@ mod tests {
         ] {
             assert!(matches!(&worker, Worker::Lost(why) if why.contains(expected)), "{worker:?}");
         }
+    }
+
+    #[test]
+    fn a_pod_from_before_an_upgrade_has_ended_though_a_sidecar_comes_first() {
+        let statuses =
+            json!([{"name": "mesh", "state": {"running": {}}}, {"name": "worker", "state": {"terminated": {}}}]);
+        let spec = json!({"containers": [{"name": "mesh"}, {"name": "worker"}]});
+        assert!(lingers(&from_value(json!({"spec": spec, "status": {"containerStatuses": statuses}})).unwrap()));
     }
 
     #[test]

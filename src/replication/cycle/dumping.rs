@@ -58,7 +58,7 @@ impl UnfinishedDump {
         let (scan, warnings, coverage) = futures::join!(
             scan(pair, position, Purpose::Dump(&directory), request).instrument(debug_span!("dump", number = number.0)),
             OptionFuture::from(is_whole.then(|| server_settings::warnings(pair))),
-            OptionFuture::from(is_whole.then(|| coverage::find(&pair.primary, &members, position.coverage.as_ref())))
+            OptionFuture::from(is_whole.then(|| coverage::find(pair, &members, position.coverage.as_ref())))
         );
         let (scan, coverage) = (scan?, coverage.unwrap_or_else(|| position.coverage.clone()));
         let warnings =

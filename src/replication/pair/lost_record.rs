@@ -40,7 +40,7 @@ pub async fn check_never_promoted(site: &Site) -> Result<()> {
     Err(Kind::RecordConflict.because(format!(
         "site {0} has lost its record, and may be the primary, since it was a standby once and is no longer marked as one; \
          if applications write to {0}, run `requeen failover --promote {0} --forced --accept-data-loss`, \
-         and otherwise give it a new, empty replicationDir",
+         and otherwise delete the policy, and make it again with a new, empty replicationDir for that site",
         site.name()
     )))
 }

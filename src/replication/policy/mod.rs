@@ -18,7 +18,7 @@ use crate::site::database_name;
 use crate::site::{SiteConfig, check_apart};
 use regex::Regex;
 use scope::Scope;
-use scope::whole_name;
+pub use scope::whole_name;
 use serde_json::json;
 use std::num::NonZeroU64;
 use std::time::Duration;

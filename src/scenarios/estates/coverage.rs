@@ -16,6 +16,9 @@ fn a_database_is_uncovered_until_some_policy_has_it() {
         assert_eq!(uncovered(&sites.own_policy("raw")).await["names"], json!(["a_tmp", "marts"]));
         assert_eq!(uncovered(&sites).await["names"], json!(["marts", "a_tmp"]));
         assert_eq!(sites.run(Action::Status, 0).await.json["uncovered"]["count"], 2);
+
+        tokio::time::sleep(std::time::Duration::from_hours(9 * 24)).await;
+        assert_eq!(uncovered(&sites).await["names"], json!(["marts", "raw", "a_tmp"]), "its policy no longer runs");
     })
 }
 

@@ -13,14 +13,23 @@ use tokio::time::Instant;
 
 /// A write that has succeeded waits no longer than this for its old version to go.
 const TIDYING: Duration = Duration::from_secs(2);
+const VERSION: &str = "x-amz-version-id";
 
 impl S3Store {
     pub(super) async fn swap_cell(&self, cell: &Uri, tag: Option<&str>, bytes: Bytes) -> Result<String> {
+        // A version that was known before this write was sent cannot be newer than it.
+        let earlier = self.cells.last_version(cell);
         let response = match tag.filter(|_| !self.is_gcs()) {
             Some(tag) => self.replace(cell, tag, bytes).await?,
             None => self.write_over(cell, tag, bytes).await?,
         };
-        self.drop_old_version(cell, &response).await;
+        if let Ok(version) = self.client.header(cell, &response, VERSION) {
+            self.cells.note_version(cell, version);
+            // While versioning is suspended, each write has the id `null`.
+            if let Some(old) = earlier.filter(|old| ![version, "null", ""].contains(&old.as_str())) {
+                self.tidy(cell, &old, &response).await;
+            }
+        }
         self.client.header(cell, &response, self.tag_header()).map(unquoted)
     }
 
@@ -63,16 +72,46 @@ impl S3Store {
     }
 
     /// A versioned bucket slows down when one object has millions of versions, as a follower's record soon would.
-    async fn drop_old_version(&self, cell: &Uri, written: &Response) {
-        let version = self.client.header(cell, written, "x-amz-version-id").ok();
-        let old = version.and_then(|version| self.cells.supersede(cell, version));
-        let Some(old) = old.filter(|old| !old.is_empty() && !self.cells.keeps_versions.load(Relaxed)) else { return };
-        let delete = self.client.send(Request::new(Method::DELETE, cell).query("versionId", &old).urgent());
-        if let Ok(Err(fault)) = tokio::time::timeout(TIDYING, delete).await
-            && fault.kind == Kind::Refused
+    async fn tidy(&self, cell: &Uri, old: &str, written: &Response) {
+        if !self.cells.keeps_versions.load(Relaxed)
+            && let Ok(Err(fault)) = tokio::time::timeout(TIDYING, self.drop_version(cell, old, written)).await
+            && matches!(fault.kind, Kind::Refused | Kind::Unsupported)
         {
             tracing::info!("old versions stay until a lifecycle rule removes them: {fault}");
             self.cells.keeps_versions.store(true, Relaxed);
         }
+    }
+
+    /// Some stores give version ids and keep no versions. One that ignored the id would delete the object itself.
+    async fn drop_version(&self, cell: &Uri, old: &str, written: &Response) -> Result<()> {
+        let of_old = |method| Request::new(method, cell).query("versionId", old).urgent();
+        if !self.cells.heeds_versions.load(Relaxed) {
+            let found = self.client.send(of_old(Method::HEAD)).await?;
+            if self.client.header(cell, &found, VERSION).ok() != Some(old) {
+                return Err(Kind::Unsupported.because("the store does not give the version that is asked for"));
+            }
+            if self.client.version(cell, &found)? == self.client.version(cell, written)? {
+                return Ok(());
+            }
+            self.cells.heeds_versions.store(true, Relaxed);
+        }
+        self.client.send(of_old(Method::DELETE)).await.map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::storage::s3::scripted::ScriptedS3;
+    use crate::testing::uri;
+    use http::Method;
+
+    #[tokio::test]
+    async fn a_store_that_gives_version_ids_and_ignores_them_keeps_its_cell() {
+        let (s3, cell, mut tag) = (ScriptedS3::start().await, uri("s3a://b/cell"), None::<String>);
+        s3.give_version_ids();
+        for value in ["1", "2", "3"] {
+            tag = Some(s3.storage.at(&cell).unwrap().swap(&cell, tag.as_deref(), value.into()).await.unwrap());
+        }
+        assert_eq!(s3.requests(), [Method::PUT, Method::PUT, Method::HEAD, Method::PUT]);
     }
 }

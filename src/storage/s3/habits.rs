@@ -22,16 +22,19 @@ pub struct Cells {
     pub quoting: OnceLock<Quoting>,
     /// The store has refused to delete a version, as under Object Lock.
     pub keeps_versions: AtomicBool,
+    /// The store has given an old version when it was asked for one.
+    pub heeds_versions: AtomicBool,
     versions: Mutex<BTreeMap<Uri, String>>,
     next_writes: Mutex<BTreeMap<Uri, Instant>>,
 }
 
 impl Cells {
-    /// Notes the version that a write made, and gives the one of this client's that it replaced.
-    pub fn supersede(&self, cell: &Uri, version: &str) -> Option<String> {
-        let earlier = self.versions.lock().unwrap_or_else(PoisonError::into_inner).insert(cell.clone(), version.into());
-        // While versioning is suspended, each write has the id `null`.
-        earlier.filter(|earlier| earlier != version && earlier != "null")
+    pub fn last_version(&self, cell: &Uri) -> Option<String> {
+        self.versions.lock().unwrap_or_else(PoisonError::into_inner).get(cell).cloned()
+    }
+
+    pub fn note_version(&self, cell: &Uri, version: &str) {
+        self.versions.lock().unwrap_or_else(PoisonError::into_inner).insert(cell.clone(), version.into());
     }
 
     pub fn wrote(&self, object: &Uri, now: Instant) {
@@ -54,13 +57,6 @@ impl Cells {
 mod tests {
     use super::*;
     use crate::testing::uri;
-
-    #[test]
-    fn only_a_version_that_cannot_be_the_current_one_is_superseded() {
-        let (cells, cell) = (Cells::default(), uri("s3a://b/cell"));
-        let superseded = ["1", "2", "2", "null", "null", "3"].map(|version| cells.supersede(&cell, version));
-        assert_eq!(superseded.each_ref().map(Option::as_deref), [None, Some("1"), None, Some("2"), None, None]);
-    }
 
     #[test]
     fn writes_of_one_object_are_spaced_and_others_are_not() {

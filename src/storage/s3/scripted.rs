@@ -33,6 +33,8 @@ pub enum Mishap {
 struct State {
     /// It heeds the conditions of GCS, and not those of S3.
     gcs: bool,
+    gives_version_ids: bool,
+
     object: Option<Bytes>,
     late: Option<Bytes>,
     mishaps: VecDeque<Mishap>,
@@ -91,6 +93,11 @@ impl ScriptedS3 {
         self.state.lock().unwrap().mishaps.push_back(mishap);
     }
 
+    /// It keeps no versions all the same.
+    pub fn give_version_ids(&self) {
+        self.state.lock().unwrap().gives_version_ids = true;
+    }
+
     pub fn requests(&self) -> Vec<Method> {
         self.state.lock().unwrap().requests.clone()
     }
@@ -99,14 +106,18 @@ impl ScriptedS3 {
 impl State {
     fn answer(&mut self, method: Method, headers: &HeaderMap, body: Bytes) -> Option<Response> {
         self.requests.push(method.clone());
-        match method {
+        let mut reply = match method {
             Method::PUT => self.write(headers, body),
             Method::DELETE => {
                 self.object = None;
                 Some(StatusCode::NO_CONTENT.into_response())
             }
             _ => Some(self.object.as_ref().map_or_else(|| error(404, "NoSuchKey"), found)),
+        }?;
+        if let Some(object) = self.object.as_ref().filter(|_| self.gives_version_ids) {
+            reply.headers_mut().insert("x-amz-version-id", generation(object).parse().unwrap());
         }
+        Some(reply)
     }
 
     fn write(&mut self, headers: &HeaderMap, body: Bytes) -> Option<Response> {
