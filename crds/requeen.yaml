@@ -2860,7 +2860,7 @@ spec:
                     type: integer
                   stage:
                     default: ''
-                    description: Connecting, Scanning, Copying or Publishing.
+                    description: Connecting, Scanning, Copying, Publishing or Rebuilding.
                     type: string
                   tablesDone:
                     default: 0
@@ -2980,7 +2980,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: A table's name, or another object's kind and name.
+                          description: What it is about, such as a table, a function, a key or a node.
                           type: string
                         reason:
                           description: The cause, and the way out.
@@ -5287,7 +5287,7 @@ spec:
                 - message: 'must be a DNS label: lower-case letters, digits and hyphens'
                   rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
               quietPeriod:
-                description: 'How long the primary must stay unchanged before the cut. Default: 2s.'
+                description: 'How long the primary must stay unchanged before the last copy. Default: 2s.'
                 maxLength: 32
                 nullable: true
                 type: string
@@ -5420,13 +5420,13 @@ spec:
                 nullable: true
                 type: integer
               failoverEventId:
-                description: The primary's notification id at the cut. Absent where it keeps no log.
+                description: The primary's notification id when the last copy was read. Absent where it keeps no log.
                 format: int64
                 nullable: true
                 type: integer
               failoverReady:
                 default: false
-                description: The dump up to the cut is marked `_failover_ready`, and loaded.
+                description: The last dump is marked `_failover_ready`, and loaded.
                 type: boolean
               locks:
                 description: The locks that the last step found held.
@@ -5487,7 +5487,7 @@ spec:
                         items:
                           properties:
                             name:
-                              description: A table's name, or another object's kind and name.
+                              description: What it is about, such as a table, a function, a key or a node.
                               type: string
                             reason:
                               description: The cause, and the way out.
@@ -5661,7 +5661,7 @@ spec:
                     type: integer
                   stage:
                     default: ''
-                    description: Connecting, Scanning, Copying or Publishing.
+                    description: Connecting, Scanning, Copying, Publishing or Rebuilding.
                     type: string
                   tablesDone:
                     default: 0
@@ -5696,7 +5696,7 @@ spec:
                         items:
                           properties:
                             name:
-                              description: A table's name, or another object's kind and name.
+                              description: What it is about, such as a table, a function, a key or a node.
                               type: string
                             reason:
                               description: The cause, and the way out.
@@ -7440,7 +7440,7 @@ spec:
                     type: integer
                   stage:
                     default: ''
-                    description: Connecting, Scanning, Copying or Publishing.
+                    description: Connecting, Scanning, Copying, Publishing or Rebuilding.
                     type: string
                   tablesDone:
                     default: 0
@@ -9522,7 +9522,7 @@ spec:
                     type: integer
                   stage:
                     default: ''
-                    description: Connecting, Scanning, Copying or Publishing.
+                    description: Connecting, Scanning, Copying, Publishing or Rebuilding.
                     type: string
                   tablesDone:
                     default: 0
@@ -11369,7 +11369,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: A table's name, or another object's kind and name.
+                          description: What it is about, such as a table, a function, a key or a node.
                           type: string
                         reason:
                           description: The cause, and the way out.
@@ -11399,7 +11399,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: A table's name, or another object's kind and name.
+                          description: What it is about, such as a table, a function, a key or a node.
                           type: string
                         reason:
                           description: The cause, and the way out.
@@ -11927,7 +11927,7 @@ spec:
                     items:
                       properties:
                         name:
-                          description: A table's name, or another object's kind and name.
+                          description: What it is about, such as a table, a function, a key or a node.
                           type: string
                         reason:
                           description: The cause, and the way out.

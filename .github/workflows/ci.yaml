@@ -11,7 +11,7 @@ permissions:
   contents: read
 
 jobs:
-  # These runners have cgroup v2, where the lab's Kubernetes node cannot start, so the operator's tests are skipped.
+  # The job does not run as root, so the lab's Kubernetes node does not start, and the operator's tests are skipped.
   test:
     runs-on: ubuntu-24.04
     timeout-minutes: 90

@@ -36,6 +36,8 @@ pub struct Rewritten {
     pub digest: String,
     /// It is `None` if an earlier load wrote the file.
     pub content: Option<Content>,
+    /// The version that it was made from, where a file of its name can be overwritten.
+    pub(super) source: String,
 }
 
 pub enum Content {
@@ -85,7 +87,8 @@ impl Reached {
         required.sort_unstable();
         required.dedup();
         let rewritten = |(id, node): (&FileId, &Node)| {
-            (*id, Rewritten { size: node.size, digest: node.digest.clone(), content: contents.remove(id) })
+            let (digest, source) = (node.digest.clone(), node.source.clone());
+            (*id, Rewritten { size: node.size, digest, content: contents.remove(id), source })
         };
         let rewritten = survey.rewritten.iter().map(rewritten).collect();
         Self {
@@ -116,6 +119,11 @@ impl Reached {
     /// Whether the file is one that holds paths.
     pub fn rewrites(&self, file: FileId) -> bool {
         self.rewritten.contains_key(&file)
+    }
+
+    /// Whether this is another version of the file than the one that was rewritten.
+    pub fn is_overwritten(&self, key: &str, meta: &FileMeta) -> bool {
+        self.rewritten(key).is_some_and(|it| !it.source.is_empty() && it.source != Node::source_of(meta))
     }
 
     /// Whether the key is that of Hadoop's checksum of a file that is rewritten.

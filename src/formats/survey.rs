@@ -1,7 +1,9 @@
 //! What a table's metadata reaches. It is kept beside the inventory, so that no cycle reads a manifest twice.
 
 use super::extras::List;
+use crate::digest::digest;
 use crate::digest::number;
+use crate::storage::FileMeta;
 use crate::storage::format::Format;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -87,4 +89,10 @@ pub struct Node {
     /// The version that it was made from, where a file of its name can be overwritten.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub source: String,
+}
+
+impl Node {
+    pub(super) fn source_of(meta: &FileMeta) -> String {
+        digest(format!("{} {}", meta.size, meta.version))
+    }
 }

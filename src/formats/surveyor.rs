@@ -109,7 +109,7 @@ impl<'a> Surveyor<'a> {
         earlier: Option<&Node>,
         edit: impl AsyncFnOnce(Bytes) -> Result<Edited>,
     ) -> Result<(Node, Option<Content>)> {
-        let source = digest(format!("{} {}", meta.size, meta.version));
+        let source = Node::source_of(meta);
         if let Some(node) = earlier.filter(|node| node.source == source) {
             return Ok((node.clone(), None));
         }

@@ -35,7 +35,14 @@ pub async fn check_all_are_offered(stage: &Stage) -> Verdict {
     let warning = told.json["warnings"][0].as_str().unwrap_or_default();
     let last = warning.split([' ', ',']).find_map(|word| word.parse::<jiff::Timestamp>().ok());
     let is_excused = |point| Some(point) < world.last_break || world.doubtful_points.contains(&point);
-    if told.code == 0 && last.is_none_or(is_excused) {
+    // An old primary keeps in place what a table only borrowed, so that is in no trash to be carried.
+    let primary = &world.sites[world.primary];
+    let lacked = warning.split(' ').find_map(|word| word.strip_prefix(&world.standby().root())?.rsplit_once('/'));
+    let is_borrowed = lacked.is_some_and(|(directory, name)| {
+        ["-data", "-source"].iter().any(|end| directory.ends_with(end))
+            && primary.bucket.files(&(primary.root() + directory)).contains_key(name)
+    });
+    if told.code == 0 && (is_borrowed || last.is_none_or(is_excused)) {
         Ok(())
     } else {
         Err(format!("{}, and {warning}", told.message()))

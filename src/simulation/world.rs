@@ -212,7 +212,9 @@ impl World {
         let [had, mut has] = [old, new].map(|site| rules::readable_rows(&self.sites[site]));
         // A damaged table may be unreadable, but the files that it still has are no last copies.
         for path in &self.ever_damaged {
-            has.extend(rules::rows_in_files(&self.sites[new], &(self.sites[new].root() + path), |_| true));
+            for beside in ["", "-data", "-source"] {
+                has.extend(rules::rows_in_files(&self.sites[new], &(self.sites[new].root() + path + beside), |_| true));
+            }
         }
         // So are those that arrived before their partition was registered: a writer there may delete them.
         for (name, table) in self.sites[new].tables().iter().filter(|(_, it)| it.definition.is_partitioned()) {

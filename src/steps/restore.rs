@@ -62,9 +62,13 @@ pub async fn run(
         let (source, target) = futures::try_join!(Site::connect(home), Site::connect(target))?;
         let names = Vec::from_iter(spec.tables.iter().flatten().map(|name| name.to_lowercase()));
         let selection = Selection::new(source.domain(), point.open_members(&source.home).await?, &names, naming);
-        let selection =
+        let mut selection =
             selection.map_err(|fault| fault.within(format_args!("the recovery point {}", point.complete_as_of)))?;
         let destination = Destination::new(policy, &source, &target, (id, &selection))?;
+        let restore =
+            Restore { policy, source: &source, point, selection: &selection, destination: &destination, progress };
+        let broken = restore.broken_at_the_time().await?;
+        selection.objects.retain(|(entry, _)| !broken.contains(&entry.label()));
         Ok((source, point.clone(), selection, destination, ticket))
     };
     let (source, point, selection, destination, earlier) = &interruptible(stop, prepare).await?;
@@ -123,8 +127,11 @@ fn new_ticket(order: String, point: &Point, selection: &Selection, destination: 
             reason: format!("it may be older than the recovery point, since {reason}"),
         })
     });
-    let is_absent =
-        |it: &&Finding| selection.is_whole && selection.inventory.objects.iter().all(|entry| entry.label() != it.name);
+    let is_absent = |it: &&Finding| {
+        selection.is_whole
+            && selection.objects.iter().all(|(entry, _)| entry.label() != it.name)
+            && !selection.has_database(&it.name)
+    };
     let absent = point.unprotected.iter().flat_map(|all| &all.objects).filter(is_absent).cloned();
     let restored = Restored {
         complete_as_of: Some(Time(point.complete_as_of)),

@@ -52,7 +52,7 @@ pub async fn survey(surveyor: &Surveyor<'_>, table: &Table, earlier: Survey) -> 
     let mut reached = Reached::new(&Delta, &survey, contents);
     if let Some(hint) = hint.filter(|_| !is_rewritten) {
         let (size, digest) = (hint.len() as u64, digest(&hint));
-        let hint = Rewritten { size, digest, content: Some(Content::InMemory(hint)) };
+        let hint = Rewritten { size, digest, content: Some(Content::InMemory(hint)), source: String::new() };
         reached.rewritten.insert(FileId::of(&format!("{}{HINT}", log.tree.key)), hint);
     }
     reached.log = Some(Log { key: log.tree.key, version: segment.version, is_rewritten });

@@ -3,12 +3,14 @@
 use super::archive::{Archive, Places, lost};
 use super::definitions::{Definitions, stamps};
 use crate::api::replication_state::Finding;
+use crate::catalog::BATCH;
 use crate::fault::{Outcomes, Result};
 use crate::replication::history::Point;
 use crate::replication::inventory::{Class, Inventory, InventoryEntry, Lookup, Row, Shard, ShardStore, Stamp};
 use crate::replication::policy::Policy;
 use crate::site::Site;
 use crate::site::locations::contains;
+use crate::site::record::Role;
 use crate::storage::{FileMeta, Storage, Uri};
 use crate::tasks::each;
 use futures::TryStreamExt;
@@ -20,6 +22,8 @@ pub struct Inspector<'a> {
     policy: &'a Policy,
     archive: Archive<'a>,
     listed: Listed,
+    /// The site has been promoted, so writers may have changed any definition that its inventory has.
+    is_written: bool,
     /// What each shard of files lacks: keys, with the words for them.
     files: HashMap<String, Vec<(String, String)>>,
     /// What each version of an object lacks.
@@ -71,7 +75,8 @@ impl<'a> Inspector<'a> {
         listed.add_places(site.storage(), &Places::new(policy, &site.home, now.trees())).await?;
         let archive = Archive::open(site, now, oldest).await?;
         listed.add(site.storage(), archive.entries.iter().map(|uri| (uri.clone(), true)).collect(), false).await?;
-        Ok(Self { policy, archive, listed, files: HashMap::new(), objects: HashMap::new() })
+        let is_written = site.home.read_record().await?.is_some_and(|record| record.role == Role::Primary);
+        Ok(Self { policy, archive, listed, is_written, files: HashMap::new(), objects: HashMap::new() })
     }
 
     /// Gives the objects that cannot be rebuilt as they were at the point.
@@ -97,9 +102,12 @@ impl<'a> Inspector<'a> {
         }
         for entry in then.objects.iter().filter(|entry| entry.class != Class::Database) {
             let shards = Vec::from_iter(entry.partitions.iter().map(|shard| &shard.name));
-            let version = format!("{:?}", (entry.class, &entry.name, &entry.standby, shards));
+            let version = format!("{:?}", (entry.class, &entry.name, &entry.primary, &entry.standby, shards));
             if !self.objects.contains_key(&version) {
-                let lacking = self.lacking_definition(&store, entry).await?;
+                let lacking = match self.is_written {
+                    true => self.read_definitions(&store, entry).await.isolate()?.err().map(|fault| fault.message),
+                    false => self.lacking_definition(&store, entry).await?,
+                };
                 self.objects.insert(version.clone(), lacking);
             }
             flaws.extend(self.objects[&version].clone().map(|reason| (entry.label(), reason)));
@@ -130,6 +138,17 @@ impl<'a> Inspector<'a> {
             }
         }
         Ok(lacking)
+    }
+
+    async fn read_definitions(&self, store: &ShardStore, entry: &InventoryEntry) -> Result<()> {
+        let definitions = Definitions::of(&self.archive, entry).await?;
+        definitions.object().await?;
+        for shard in &entry.partitions {
+            for rows in store.read(shard).await?.chunks(BATCH) {
+                definitions.partitions(rows, &[]).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn lacking_definition(&self, store: &ShardStore, entry: &InventoryEntry) -> Result<Option<String>> {

@@ -40,6 +40,25 @@ impl Restore<'_> {
         self.plan(&Inventory::default(), None).await.map_err(|fault| self.broken(fault))
     }
 
+    /// Gives the tables that the point names as unprotected, and whose metadata names files that it lacks. A restore
+    /// of everything reports them, and goes on without them.
+    pub async fn broken_at_the_time(&self) -> Result<Vec<String>> {
+        let is_named = |label: &str| {
+            self.point.unprotected.as_ref().is_some_and(|all| all.objects.iter().any(|it| it.name == label))
+        };
+        let mut broken = Vec::new();
+        for object @ (entry, _) in self.selection.objects.iter().filter(|_| self.selection.is_whole) {
+            if is_named(&entry.label()) {
+                let selection = &Selection { objects: vec![object.clone()], ..self.selection.clone() };
+                match (Restore { selection, ..*self }).plan(&Inventory::default(), None).await {
+                    Err(fault) if matches!(fault.kind, Kind::Refused | Kind::Changed) => broken.push(entry.label()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(broken)
+    }
+
     async fn plan(&self, done: &Inventory, directory: Option<&DumpDirectory>) -> Result<Manifest> {
         let archive = Archive::open(self.source, Archive::inventory_now(self.source).await?, self.point).await?;
         plan::plan(self, &archive, done, directory).await

@@ -16,6 +16,7 @@ pub enum Naming<'a> {
     Suffix(&'a str),
 }
 
+#[derive(Clone)]
 pub struct Selection {
     pub inventory: Inventory,
     /// Each has its entry at the point, and its new name with the database's.
@@ -66,6 +67,10 @@ impl Selection {
             return Err(invalid("--into", "these tables are of several databases; give --suffix in its place"));
         }
         Ok(Self { inventory, objects, databases, is_whole: names.is_empty() })
+    }
+
+    pub fn has_database(&self, label: &str) -> bool {
+        self.inventory.objects.iter().any(|entry| entry.class == Class::Database && entry.label() == label)
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -48,6 +48,10 @@ pub async fn note(
     let written = change_in(&cell, |history| {
         history.add(point.clone());
         alarm.iter().for_each(|before| history.raise_alarm(*before, point.read_until));
+        // A failover that goes back in time first finishes a load, which must not make its point expire.
+        let until = point.read_until + jiff::SignedDuration::from_secs(1);
+        let promoted = record.claim.as_ref().and_then(|claim| claim.details.as_of);
+        history.holds.extend(promoted.map(|point| ("failover".into(), Hold { point, until })));
         history.thin(point.read_until, target.policy.trash_retention);
         Ok(())
     });

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::scenarios::failover::steps::{assert_promoted, force, promote};
+use crate::testing::network::Request;
 
 #[test]
 fn the_standby_is_promoted_as_it_was_and_the_way_back_keeps_the_later_writes_aside() {
@@ -78,5 +79,55 @@ fn an_estate_gets_back_a_dropped_database_and_a_materialized_view() {
         sites.approve(&sites.run(Action::Sync, 5).await).await;
         force(&sites.west).as_of(&time).run(&sites, 0).await;
         assert_eq!(sites.west.read(), before);
+    })
+}
+
+#[test]
+fn the_load_that_it_finishes_first_does_not_expire_its_point() {
+    simulate(async {
+        let mut sites = sites();
+        sites.set("deletes", json!({"trashRetention": "1s"}));
+        fill(&sites.east);
+        sites.sync().await;
+        let (before, time) = (sites.east.read(), moment().await);
+        damage(&sites.east);
+        sites.run(Action::Dump, 0).await;
+        let request = force(&sites.west).as_of(&time).named("undo");
+        let drops_later = |it: &Request| it.call == "drop_table" && it.subject.ends_with("later");
+        sites.run_until_killed(request.action(), drops_later, 1, Fate::KillAfter).await;
+        request.run(&sites, 0).await;
+        assert_eq!(sites.west.read(), before);
+    })
+}
+
+#[test]
+fn a_promoted_site_offers_no_point_whose_table_has_been_dropped_there() {
+    simulate(async {
+        let sites = sites();
+        fill(&sites.east);
+        sites.sync().await;
+        promote(&sites.west).run(&sites, 0).await;
+        assert!(!offered(&sites).await.is_empty());
+        sites.west.drop_partition("parts", "p=1");
+        assert!(offered(&sites).await.is_empty());
+        sites.sync().await;
+        assert!(offered(&sites).await.len() > 1);
+    })
+}
+
+#[test]
+fn a_table_that_was_broken_at_the_point_is_named_and_the_rest_is_restored() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        fill(east);
+        sites.sync().await;
+        let metadata = west.directory("berg") + "/metadata";
+        let list = west.bucket.files(&metadata).into_keys().find(|name| name.starts_with("snap")).unwrap();
+        west.bucket.delete(&format!("{metadata}/{list}"));
+        force(west).run(sites, 3).await;
+        sites.run(Action::Sync, 3).await;
+        let told = sites.run(restoring(&moment().await, &[], "rescue"), 3).await;
+        assert_eq!(told.json["unprotected"]["objects"][0]["name"], "berg");
+        assert_eq!(east.beside("rescue").rows("junked"), ["a", "b"]);
     })
 }

@@ -42,6 +42,14 @@ impl SideFiles {
 
     /// Takes each file of the primary's listing.
     pub fn check(&self, trees: &Trees, file: &Listed, deferrals: &Deferrals) {
+        // The copy would be recorded as one of a version whose contents it lacks.
+        for Reader { group, name, reached } in trees.readers(&file.key).filter_map(|index| self.readers[index].as_ref())
+        {
+            if reached.as_ref().is_some_and(|reached| reached.is_overwritten(&file.key, &file.stamp.meta)) {
+                let fault = Kind::Changed.because(format!("{} was replaced during the scan", file.uri()));
+                deferrals.add(Deferral::new(*group, Some(name), fault));
+            }
+        }
         let Some((path, what)) = trees.owner(&file.key).and_then(|(_, path)| Some((path, side_file(path)?))) else {
             return;
         };
