@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
-from cluster.failovers import hook, hook_logs, is_fenced
+from cluster.failovers import hook, is_fenced
 from cluster.install import REPOSITORY, TAG, Operator, helm_install, import_image
 from cluster.kube import ROOT, Applied, Namespace, ended, ready, run
 from forklift.lifting import without_receipts
@@ -37,6 +38,13 @@ def old(operator: Operator, request: pytest.FixtureRequest, tmp_path: Path) -> I
         operator.install("--create-namespace")
 
 
+@pytest.fixture
+def tally() -> Iterator[Store]:
+    """Hooks count their runs here, since only the last few Jobs are kept."""
+    with Store() as store:
+        yield store
+
+
 def upgrade(operator: Operator) -> None:
     command = blocks(section("CHANGELOG.md", "Before you upgrade"), "sh")[0].replace("NEW_TAG", TAG)
     run("env", "-C", ROOT, "sh", "-ec", command)
@@ -56,7 +64,7 @@ def follower_image(policy: Applied) -> str:
 
 
 def test_nothing_is_copied_or_run_again_and_the_held_failover_finishes(
-    operator: Operator, old: Namespace, make_pair: MakePair
+    operator: Operator, old: Namespace, make_pair: MakePair, tally: Store
 ) -> None:
     pairs = following, failing_over = make_pair(), make_pair()
     proxies = [pair.proxy_s3(site) for pair in pairs for site in (pair.east, pair.west)]
@@ -64,7 +72,8 @@ def test_nothing_is_copied_or_run_again_and_the_held_failover_finishes(
         fill(pair)
     following.policy.spec |= {"schedule": "continuous", "scanInterval": "5s"}
     continuous, fenced = old.start(following.policy), old.start(failing_over.policy)
-    hooks = {"fence": hook("echo stopped"), "promoted": hook("echo moved")}
+    at = urlsplit(tally.url)
+    hooks = {name: hook(f"echo INCR {name} | nc -w 5 {at.hostname} {at.port}") for name in ("fence", "promoted")}
     request = old.request("over", failing_over.policy, promote="west", hold=True, quietPeriod="0s", hooks=hooks)
 
     with Store() as source, Store() as destination:
@@ -93,7 +102,7 @@ def test_nothing_is_copied_or_run_again_and_the_held_failover_finishes(
     request.patch(hold=False)
     assert request.wait_for("Succeeded")["epoch"] == 2
     fenced.wait(lambda status: status["primary"] == "west" and ready(status)["status"] == "True")
-    assert [hook_logs(request, name) for name in hooks] == ["stopped\n", "moved\n"]
+    assert tally.strings() == {b"fence": b"1", b"promoted": b"1"}
     assert [proxy.files_read() for proxy in proxies] == [set()] * len(proxies)
     assert [versions(pair) for pair in pairs] == files
 
