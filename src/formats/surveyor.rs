@@ -86,8 +86,12 @@ impl<'a> Surveyor<'a> {
         Ok(whereabouts.get(&place.tree.key).ok_or_else(missing)?.0.clone())
     }
 
+    /// A file of a past version may be overwritten where it lies, so it is read only in that version.
     pub(super) async fn read_place(&self, place: &Place) -> Result<Bytes> {
-        self.read(&self.source(place)?).await
+        match self.whereabouts.and_then(|all| all.get(&place.tree.key)) {
+            Some((file, meta)) => read_version(&self.primary.home.storage, file, meta).await,
+            None => self.read(&self.source(place)?).await,
+        }
     }
 
     /// Gives the files below a directory, by their paths from there.
@@ -188,12 +192,14 @@ impl<'a> Surveyor<'a> {
 }
 
 pub(super) async fn read(storage: &Storage, file: &Uri) -> Result<Bytes> {
-    let store = storage.at(file)?;
-    let (meta, _) = store.stat(file).await?;
+    read_version(storage, file, &storage.at(file)?.stat(file).await?.0).await
+}
+
+async fn read_version(storage: &Storage, file: &Uri, meta: &FileMeta) -> Result<Bytes> {
     if meta.size > LARGEST_FILE {
         return Err(too_large(file));
     }
-    store.read(file, &meta, 0..meta.size).await
+    storage.at(file)?.read(file, meta, 0..meta.size).await
 }
 
 pub(super) fn too_large(file: &Uri) -> Fault {

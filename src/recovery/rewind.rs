@@ -15,6 +15,7 @@ use crate::replication::dump::deferrals::{Deferral, Group};
 use crate::replication::dump::numbers::reserve_number;
 use crate::replication::dump::{Action, DumpDirectory, FileAction, FileCopy, Manifest, ObjectChange, Present};
 use crate::replication::history::Point;
+use crate::replication::inventory::all_rows;
 use crate::replication::inventory::{Class, Inventory, InventoryEntry, Row, ShardStore, differences};
 use crate::replication::load::{Origin, Sites};
 use crate::replication::pair::Target;
@@ -47,11 +48,17 @@ pub async fn rewind(target: Target<'_>, guard: &Guard<Record>, point: &Point) ->
         })
         .await?
         .position;
+    let may_be_torn = position.unprotected.is_some();
     let (copier, mut trouble) = (Copier::new(None, target.policy.files_memory), None);
     for round in 0..=ROUNDS {
         let archive = Archive::open(target.standby, Inventory::open(home, position.inventory).await?, point).await?;
-        let rewind =
-            Rewind { target, then: &then, archive: &archive, spared: taken_over(home, &then, &archive.now).await? };
+        let rewind = Rewind {
+            target,
+            then: &then,
+            archive: &archive,
+            may_be_torn,
+            spared: taken_over(home, &then, &archive.now).await?,
+        };
         let directory = DumpDirectory::empty(home, reserve_number(home, guard, &position).await?);
         let (manifest, mut left) = rewind.plan(&directory).await?;
         if manifest.objects.is_empty() || round == ROUNDS {
@@ -90,6 +97,8 @@ struct Rewind<'a> {
     then: &'a Inventory,
     archive: &'a Archive<'a>,
     spared: BTreeSet<String>,
+    /// A load that failed half way may have moved files to the trash that today's inventory still has.
+    may_be_torn: bool,
 }
 
 /// An object's entry at the point, and today's of that name.
@@ -154,8 +163,9 @@ impl Rewind<'_> {
         let (home, now) = (&self.target.standby.home, &self.archive.now);
         let (store, places) =
             (ShardStore::at(home), Places::new(self.target.policy, home, self.then.trees().chain(now.trees())));
+        let tables = [(&store, &self.then.files[..]), (&store, &now.files[..])];
         let (mut rows, mut troubles) =
-            (differences([(&store, &self.then.files), (&store, &now.files)]), BTreeMap::new());
+            (if self.may_be_torn { all_rows(tables) } else { differences(tables) }, BTreeMap::new());
         while let Some((key, [then, now])) = rows.try_next().await? {
             let Some(owner) = planner.owner(&key) else { continue };
             match self.file(&places, then.filter(|row| !row.unpublished), now).await.isolate()? {
@@ -172,6 +182,12 @@ impl Rewind<'_> {
             places.of(&row.key, &row.standby).ok_or_else(|| Kind::Refused.because("its root is no longer declared"))
         };
         let present = |row: &Row| Ok(Present { uri: place(row)?, stamp: row.standby.clone(), foreign: true });
+        let now = match (&then, now) {
+            (Some(then), Some(now)) if self.may_be_torn && self.archive.put_away(then).next().is_some() => {
+                self.target.standby.storage().stat(&place(&now)?).await?.map(|_| now)
+            }
+            (_, now) => now,
+        };
         Ok(match (then, now) {
             (None, None) => None,
             (None, Some(now)) => {

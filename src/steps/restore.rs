@@ -1,7 +1,7 @@
 //! The step that restores a recovery point's tables into other databases.
 
 use super::report::{Outcome, Payload, Reason, Report, Survey};
-use super::sites::{choose, keeper};
+use super::sites::{choose, keeper_and_doubt};
 use super::step::RestoreOrder;
 use crate::api::Time;
 use crate::api::plan::{Plan, PlannedTable};
@@ -47,7 +47,7 @@ pub async fn run(
         };
     }
     let prepare = async {
-        let (home, history) = keeper(policy, sites).await?;
+        let (home, history, doubt) = keeper_and_doubt(policy, sites).await?;
         let target = choose(policy, sites, Some(spec.site.as_deref().unwrap_or(home.name())), Role::Standby).await?;
         let ticket = Ticket::find(&target, id).await?.filter(|ticket| ticket.order == asked);
         let point = match &ticket {
@@ -59,6 +59,14 @@ pub async fn run(
             })?,
             None => history.named("--as-of", &spec.as_of, asked_at)?,
         };
+        let is_named =
+            spec.as_of.parse().is_ok_and(|time: jiff::Timestamp| time.as_second() == point.complete_as_of.as_second());
+        if let Some(fault) = doubt.filter(|_| ticket.is_none() && !is_named && history.points.last() == Some(point)) {
+            return Err(Kind::Unavailable.because(format!(
+        "{}, and it may have a later recovery point; try again, or give --as-of {} for the last one that site {} keeps",
+        fault.parts().0, point.complete_as_of, home.name()
+    )));
+        }
         let (source, target) = futures::try_join!(Site::connect(home), Site::connect(target))?;
         let names = Vec::from_iter(spec.tables.iter().flatten().map(|name| name.to_lowercase()));
         let selection = Selection::new(source.domain(), point.open_members(&source.home).await?, &names, naming);

@@ -1,5 +1,6 @@
 //! Finds the one site that a step is for.
 
+use crate::fault::Fault;
 use crate::fault::{Kind, Result, invalid};
 use crate::replication::history::{self, History};
 use crate::replication::policy::Policy;
@@ -34,6 +35,11 @@ pub async fn choose(policy: &Policy, sites: &dyn SiteOpener, name: Option<&str>,
 ///
 /// The site that was promoted serves until its standby has a recovery point.
 pub async fn keeper(policy: &Policy, sites: &dyn SiteOpener) -> Result<(Home, History)> {
+    keeper_and_doubt(policy, sites).await.map(|(home, history, _)| (home, history))
+}
+
+/// Also gives why the other site could not be asked, if that may have later points.
+pub async fn keeper_and_doubt(policy: &Policy, sites: &dyn SiteOpener) -> Result<(Home, History, Option<Fault>)> {
     let mut order = policy.sites.each_ref();
     order.sort_by_key(|site| site.name == policy.initial_primary);
     let (mut found, mut trouble) = (Vec::new(), None);
@@ -48,7 +54,7 @@ pub async fn keeper(policy: &Policy, sites: &dyn SiteOpener) -> Result<(Home, Hi
                 record.check_ungrouped()?;
 
                 if record.role == Role::Standby {
-                    return Ok((home, history));
+                    return Ok((home, history, None));
                 }
                 found.push((record.epoch, home, history));
             }
@@ -56,6 +62,8 @@ pub async fn keeper(policy: &Policy, sites: &dyn SiteOpener) -> Result<(Home, Hi
             Err(fault) => trouble = trouble.or(Some(fault)),
         }
     }
-    let none = || trouble.unwrap_or_else(|| Kind::NotReady.because("no recovery point is kept yet; run a cycle"));
-    found.into_iter().max_by_key(|(epoch, ..)| *epoch).map(|(_, home, history)| (home, history)).ok_or_else(none)
+    match found.into_iter().max_by_key(|(epoch, ..)| *epoch) {
+        Some((_, home, history)) => Ok((home, history, trouble)),
+        None => Err(trouble.unwrap_or_else(|| Kind::NotReady.because("no recovery point is kept yet; run a cycle"))),
+    }
 }

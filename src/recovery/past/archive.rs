@@ -91,7 +91,7 @@ impl<'a> Archive<'a> {
     }
 
     /// Gives the places to which loads have meant to move this file.
-    pub(super) fn put_away(&self, row: &Row) -> impl Iterator<Item = Uri> {
+    pub fn put_away(&self, row: &Row) -> impl Iterator<Item = Uri> {
         let entries = |version: u64| {
             let later = &self.removed[self.removed.partition_point(|(other, _)| *other < version)..];
             later.iter().take_while(move |(other, _)| *other == version).map(|(_, index)| *index)

@@ -37,7 +37,12 @@ const RENEWED_EVERY: Duration = Duration::from_secs(3600);
 impl Restore<'_> {
     /// Finds all that it would copy, and writes nothing.
     pub async fn rehearse(&self) -> Result<Manifest> {
-        self.plan(&Inventory::default(), None).await.map_err(|fault| self.broken(fault))
+        let planned = match self.plan(&Inventory::default(), None).await {
+            // A load may just have moved a file to the trash.
+            Err(fault) if fault.kind == Kind::Changed => self.plan(&Inventory::default(), None).await,
+            planned => planned,
+        };
+        planned.map_err(|fault| self.broken(fault))
     }
 
     /// Gives the tables that the point names as unprotected, and whose metadata names files that it lacks. A restore

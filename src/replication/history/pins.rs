@@ -22,7 +22,12 @@ pub async fn alarm(target: Target<'_>, history: &History, now: &Inventory) -> Re
 
 /// It goes by the loads' counts, in which a file that is overwritten again and again counts each time.
 fn suspect(history: &History) -> Option<&Point> {
-    let last = history.points.last().filter(|last| last.turnover.lost.files > 0)?;
+    let last = history.points.last()?;
+    // An epoch's first point is made before the other site's points arrive, so its losses are judged with the second.
+    let is_second = last.epoch > 1 && history.points.iter().filter(|point| point.epoch == last.epoch).count() == 2;
+    if last.turnover.lost.files == 0 && !is_second {
+        return None;
+    }
     let is_new = |point: &Point| {
         point.epoch == last.epoch
             && last.read_until.duration_since(point.read_until) < DAY
@@ -32,7 +37,8 @@ fn suspect(history: &History) -> Option<&Point> {
     let first_loss = start + history.points[start..].iter().position(|point| point.turnover.lost.files > 0)?;
     let mut lost = Volume::default();
     history.points[first_loss..].iter().for_each(|point| lost += point.turnover.lost);
-    Some(&history.points[first_loss - 1]).filter(|before| lost.is_most_of(before.guarded))
+    Some(&history.points[first_loss - 1])
+        .filter(|before| before.epoch + 1 >= last.epoch && lost.is_most_of(before.guarded))
 }
 
 /// Counts the point's files that are no longer at the standby. One that has only moved still is.

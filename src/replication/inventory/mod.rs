@@ -7,7 +7,7 @@ mod rewrite;
 mod salvage;
 pub(super) mod shard;
 
-pub use difference::differences;
+pub use difference::{all_rows, differences};
 pub use join::{Join, Live, Lookup, spanning};
 pub use pages::Inventories;
 pub use rewrite::Rewrite;

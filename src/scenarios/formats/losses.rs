@@ -43,3 +43,15 @@ fn one_that_a_manifest_goes_on_naming_is_mentioned() {
         assert_eq!(sites.west.rows("t"), ["r1", "r2"]);
     })
 }
+
+#[test]
+fn a_restore_reads_no_manifest_that_a_load_has_just_replaced() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        let location = sites.mapped(&create(east, "t", Logged::Symlinks, &[1, 2]));
+        let time = sites.sync().await.json["completeAsOf"].clone();
+        west.write(&location, &[("manifest", &format!("{location}-data/9"))]);
+        sites.run(crate::testing::sites::restore(None, json!({"asOf": time, "into": "rescue"})), 1).await;
+        assert!(west.beside("rescue").tables().is_empty());
+    })
+}

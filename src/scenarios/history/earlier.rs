@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::scenarios::failover::steps::{assert_promoted, force, promote};
-use crate::testing::network::Request;
 
 #[test]
 fn the_standby_is_promoted_as_it_was_and_the_way_back_keeps_the_later_writes_aside() {
@@ -90,11 +89,10 @@ fn the_load_that_it_finishes_first_does_not_expire_its_point() {
         fill(&sites.east);
         sites.sync().await;
         let (before, time) = (sites.east.read(), moment().await);
-        damage(&sites.east);
+        sites.east.drop_table("dropped");
         sites.run(Action::Dump, 0).await;
         let request = force(&sites.west).as_of(&time).named("undo");
-        let drops_later = |it: &Request| it.call == "drop_table" && it.subject.ends_with("later");
-        sites.run_until_killed(request.action(), drops_later, 1, Fate::KillAfter).await;
+        sites.run_until_killed(request.action(), |it| it.call == "create_table", 1, Fate::KillAfter).await;
         request.run(&sites, 0).await;
         assert_eq!(sites.west.read(), before);
     })
@@ -129,5 +127,51 @@ fn a_table_that_was_broken_at_the_point_is_named_and_the_rest_is_restored() {
         let told = sites.run(restoring(&moment().await, &[], "rescue"), 3).await;
         assert_eq!(told.json["unprotected"]["objects"][0]["name"], "berg");
         assert_eq!(east.beside("rescue").rows("junked"), ["a", "b"]);
+    })
+}
+
+#[test]
+fn a_standby_that_is_down_is_not_passed_over_for_the_primarys_older_points() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        fill(east);
+        sites.sync().await;
+        promote(west).run(sites, 0).await;
+        damage(west);
+        sites.sync().await;
+        let time = moment().await;
+        lose(sites, east);
+        assert_says(sites.run(restoring(&time, &["junked"], "rescue"), 1).await.message(), "may have a later");
+    })
+}
+
+#[test]
+fn files_that_a_failed_load_had_moved_to_the_trash_come_back() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        fill(east);
+        sites.sync().await;
+        let (before, time) = (east.read(), moment().await);
+        east.drop_table("junked");
+        fail(sites, crate::fault::Kind::Refused, |it| it.call == "delete" && it.subject.ends_with("junked/g"));
+        sites.run(Action::Sync, 3).await;
+        sites.network.clear_rules();
+        force(west).as_of(&time).run(sites, 0).await;
+        assert_eq!(west.read(), before);
+    })
+}
+
+#[test]
+fn damage_in_the_first_cycle_after_a_failover_is_pinned() {
+    simulate(async {
+        let sites @ Sites { east, west, .. } = &sites();
+        east.create_table("t", &[("f", "a\n"), ("g", "b\n")]);
+        sites.sync().await;
+        promote(west).run(sites, 0).await;
+        west.write(&west.directory("t"), &[("f", "junk\n"), ("g", "more junk\n")]);
+        sites.sync().await;
+        sites.sync().await;
+        let points = offered(sites).await;
+        assert!(points.iter().any(|point| point["pinned"] == true), "{points:?}");
     })
 }
