@@ -6,6 +6,7 @@ from cluster.install import Operator
 from cluster.kube import Namespace, ready
 from harness.pair import Pair
 from harness.proxy import Verdict, forward, s3_error
+from harness.wait import eventually
 
 
 @pytest.mark.slow
@@ -32,6 +33,12 @@ def test_one_broken_table_among_many_leaves_the_others_current_and_is_named_in_s
     assert [finding["name"] for finding in status["unprotected"]["objects"]] == [broken]
     assert broken in policy.events("Unprotected")[0]
     assert operator.metrics(policy).items() >= {("requeen_policy_unprotected_objects", 1), (metric, 1)}
+
+    # Common alert rules fire on a failed Job.
+    jobs = eventually(
+        lambda: policy.children("jobs"), lambda jobs: all(job["status"].get("conditions") for job in jobs)
+    )
+    assert [job["status"].get("failed") for job in jobs] == [None] * len(jobs)
 
     store.rule = forward
     policy.annotate("sync-now", "two")
