@@ -165,8 +165,10 @@ def kill(pod: Json, signal: str = "SIGKILL") -> None:
 
 
 def resident_mib(pod: Json) -> float:
+    """It leaves out the pages of the program's file, which a debug build makes several times as large."""
     (pid,) = (line.split()[1] for line in _tasks("list").splitlines() if line.startswith(_container(pod)))
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / (1 << 20)
+    resident, of_files = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+    return (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / (1 << 20)
 
 
 @cache

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 from cluster.kube import Namespace, kill, ready
 from harness.pair import Pair
 from harness.wait import eventually
@@ -37,6 +39,7 @@ def test_a_follower_reports_its_lag_outlives_a_kill_and_turns_round(namespace: N
     eventually(lambda: all(pod["status"]["phase"] != "Running" for pod in policy.children("pods")))
 
 
+@pytest.mark.slow
 def test_pods_share_a_copy_and_only_a_lost_ones_files_are_read_again(namespace: Namespace, pair: Pair) -> None:
     east = pair.east
     east.create_table("t", {f"f{number:03}": f"{number},a\n".encode() for number in range(768)})

@@ -12,6 +12,8 @@ from harness.pair import MakePair, Pair
 from harness.wait import eventually
 
 POLICIES = 200
+# The chart requests this much for the operator.
+REQUESTED_MIB = 64
 
 
 def requests(verbs: str) -> int:
@@ -31,7 +33,7 @@ def assert_idle(operator: Operator, namespace: Namespace) -> None:
     eventually(lambda: renewals.add(operator.lease()["renewTime"]) or len(renewals) > 5)
     assert operator.metrics(Applied(namespace, "idle-7"))["requeen_policy_ready"] == 1
     print(f"{resident_mib(operator.leader()):.1f} MiB")
-    assert resident_mib(operator.leader()) < 100
+    assert resident_mib(operator.leader()) < REQUESTED_MIB
     assert requests("POST|PUT|PATCH|APPLY|DELETE") == writes
     assert namespace.items("events") == events
 
@@ -76,7 +78,7 @@ def test_policies_that_have_each_run(operator: Operator, namespace: Namespace, m
                 Applied(namespace, f"idle-{number}").wait_until_ready()
         eventually(lambda: all(job["status"].get("succeeded") for job in namespace.items("jobs")))
         print(f"{resident_mib(operator.leader()):.1f} MiB after all their cycles")
-        assert resident_mib(operator.leader()) < 100
+        assert resident_mib(operator.leader()) < REQUESTED_MIB
         assert_idle(operator, namespace)
     finally:
         forget(namespace)

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import pytest
+
 from cluster.kube import Namespace
 from harness.lab import Lab
 from secured.estate import ROWS, Estate
 
 
+@pytest.mark.slow
 def test_kerberised_hive_3_on_hdfs_fails_over_to_hive_4_on_s3(namespace: Namespace, lab: Lab, tmp_path: Path) -> None:
     with Estate(lab, 19120, tmp_path).running() as estate:
         pair = estate.pair()

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 import yaml
 
 from cluster.install import IMAGE, Operator
@@ -28,6 +29,7 @@ def test_the_sample_cronjob_holds_the_lock_while_its_command_runs(namespace: Nam
     assert "locks" not in pair.run("lock list").report
 
 
+@pytest.mark.slow
 def test_locks_show_in_status_and_views_are_rebuilt_after_a_failover(
     operator: Operator, namespace: Namespace, make_pair: MakePair, tmp_path: Path
 ) -> None:

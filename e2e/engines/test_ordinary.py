@@ -31,12 +31,12 @@ def assert_own_manifest(site: Site) -> None:
         assert site.files.read(file).startswith(b"PAR1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("writes", "east"),
     [
-        pytest.param(USUAL, "east3", id="usual"),
-        pytest.param([*USUAL, Writer.hudi], "doomed3", id="all, with the primary stopped", marks=pytest.mark.slow),
-        pytest.param([Writer.hudi], "east3", id="hudi", marks=pytest.mark.slow),
+        pytest.param([*USUAL, Writer.hudi], "doomed3", id="all, with the primary stopped"),
+        pytest.param([Writer.hudi], "east3", id="hudi"),
     ],
 )
 def test_a_round_trip(make_pair: MakePair, tmp_path: Path, writes: list[Write], east: str) -> None:

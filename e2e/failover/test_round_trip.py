@@ -105,7 +105,7 @@ def test_a_mounted_file_system_can_be_promoted_and_demoted(make_pair: MakePair) 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("sites", PAIRINGS)
+@pytest.mark.parametrize("sites", pairings(quick="3 to 4"))
 def test_a_compacted_table_needs_no_approval_in_either_direction(make_pair: MakePair, sites: tuple[str, str]) -> None:
     pair = make_pair(*sites)
     create_transactional(pair.east, "ledger", full=True)

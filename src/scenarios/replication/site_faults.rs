@@ -45,3 +45,17 @@ fn a_metastore_lost_in_the_load_does_not_move_the_recovery_point() {
         sites.assert_equal();
     })
 }
+
+#[test]
+fn a_store_that_comes_back_just_after_a_copy_has_failed_leaves_no_table_unprotected() {
+    simulate(async {
+        let (sites, mut is_down) = (sites(), true);
+        sites.east.create_table("t", ROW);
+        sites.network.rule(move |it| {
+            let fails = it.call == "put" && it.subject.ends_with("/t/f") && std::mem::take(&mut is_down);
+            fails.then(|| Fate::Fail(Kind::Unavailable.because("it hung up")))
+        });
+        sites.sync().await;
+        sites.assert_equal();
+    })
+}

@@ -18,7 +18,16 @@ pub async fn copy_file(
     begun: bool,
 ) -> Result<Option<Written>> {
     let transfer = Transfer::new(load);
-    let written = write(load, transfer, change, staging.clone(), begun).await;
+    let mut written = write(load, transfer, change, staging.clone(), begun).await;
+    // A site that answers now may have been down until a moment ago, so the file is not yet to blame.
+    if let (Err(fault), Some(transfer)) = (&written, transfer)
+        && fault.kind == Kind::Unavailable
+    {
+        written = match transfer.blame(fault.clone()).await.is_local() {
+            true => write(load, Some(transfer), change, staging.clone(), true).await,
+            false => return written,
+        };
+    }
     match (make_way(load, change, written).await, &change.action, transfer) {
         (Err(Fault { kind: Kind::Missing, .. }), FileAction::Copy(copy), _) if copy.may_expire => Ok(None),
         (Err(fault), FileAction::Copy(copy), Some(transfer)) if fault.kind == Kind::Unavailable => {
