@@ -1,8 +1,7 @@
 //! What a table's metadata reaches. It is kept beside the inventory, so that no cycle reads a manifest twice.
 
 use super::extras::List;
-use crate::digest::digest;
-use crate::digest::number;
+use crate::digest::{digest, number};
 use crate::storage::FileMeta;
 use crate::storage::format::Format;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,6 @@
 //! Finds the one site that a step is for.
 
-use crate::fault::Fault;
-use crate::fault::{Kind, Result, invalid};
+use crate::fault::{Fault, Kind, Result, invalid};
 use crate::replication::history::{self, History};
 use crate::replication::policy::Policy;
 use crate::site::Home;

@@ -25,8 +25,8 @@ impl S3Store {
         };
         if let Ok(version) = self.client.header(cell, &response, VERSION) {
             self.cells.note_version(cell, version);
-            // While versioning is suspended, each write has the id `null`.
-            if let Some(old) = earlier.filter(|old| ![version, "null", ""].contains(&old.as_str())) {
+
+            if let Some(old) = earlier.filter(|old| is_superseded(old, version)) {
                 self.tidy(cell, &old, &response).await;
             }
         }
@@ -99,11 +99,22 @@ impl S3Store {
     }
 }
 
+/// While versioning is suspended, each write has the id `null`.
+fn is_superseded(old: &str, written: &str) -> bool {
+    ![written, "null", ""].contains(&old)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::storage::s3::scripted::ScriptedS3;
     use crate::testing::uri;
     use http::Method;
+
+    #[test]
+    fn only_a_version_that_cannot_be_the_current_one_is_superseded() {
+        let writes = [("1", "2"), ("2", "2"), ("2", "null"), ("null", "null"), ("null", "3")];
+        assert_eq!(writes.map(|(old, written)| super::is_superseded(old, written)), [true, false, true, false, false]);
+    }
 
     #[tokio::test]
     async fn a_store_that_gives_version_ids_and_ignores_them_keeps_its_cell() {
