@@ -129,6 +129,8 @@ impl History {
         let slot = |point: &Point| point.read_until.as_second() / SECONDS_PER_OLDER_POINT;
         let (mut kept, mut pin) = (Vec::<Point>::new(), None);
         let (mut passed, mut is_unswept) = (Turnover::default(), false);
+        // The other site may have pinned one of the points from before the failover.
+        let undecided_before = self.awaited_epoch();
         let mut points = std::mem::take(&mut self.points).into_iter().peekable();
         self.unswept.clear();
         while let Some(mut point) = points.next() {
@@ -139,7 +141,8 @@ impl History {
             let is_wanted =
                 points.peek().is_none_or(|next| is_due && (age <= ALL_KEPT_FOR || slot(next) != slot(&point)));
             point.turnover += std::mem::take(&mut passed);
-            if is_wanted || point.pinned || self.holds.values().any(|hold| hold.point == point.complete_as_of) {
+            let is_held = self.holds.values().any(|hold| hold.point == point.complete_as_of);
+            if is_wanted || point.pinned || is_held || Some(point.epoch) < undecided_before {
                 self.unswept.extend(std::mem::take(&mut is_unswept).then_some(point.inventory));
                 kept.push(point);
             } else {
@@ -158,8 +161,12 @@ impl History {
 
     /// Likewise, but the other site's points may need anything until they have been carried here.
     pub fn spent_here(&self, site: &str) -> Option<DumpNumber> {
-        let is_awaited = self.points.last().is_some_and(|last| last.epoch > self.carried_epoch.max(1));
-        if is_awaited { Some(DumpNumber::default()) } else { self.spent(site) }
+        if self.awaited_epoch().is_some() { Some(DumpNumber::default()) } else { self.spent(site) }
+    }
+
+    /// Gives this epoch, until the other site's history has been carried here.
+    fn awaited_epoch(&self) -> Option<u64> {
+        self.points.last().map(|last| last.epoch).filter(|epoch| *epoch > self.carried_epoch.max(1))
     }
 
     /// They are in order.

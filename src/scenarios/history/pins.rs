@@ -1,6 +1,7 @@
 //! The point before an attack outlasts the trash, until a person releases it.
 
 use super::*;
+use crate::scenarios::failover::steps::promote;
 
 const DAY: u64 = 24 * 60;
 
@@ -43,6 +44,27 @@ fn a_slow_attack_pins_one_point_which_outlasts_a_long_weekend() {
         assert_says(sites.run(Action::History { release: Some("0s".into()) }, 2).await.message(), "is not pinned");
         sites.run(Action::History { release: pinned["completeAsOf"].as_str().map(Into::into) }, 0).await;
         assert_eq!((sites.sync().await.json.get("pinned"), sites.west.kept("trash")), (None, [].into()));
+    })
+}
+
+#[test]
+fn a_point_that_the_other_site_has_pinned_outlasts_a_failback() {
+    simulate(async {
+        let (sites, _) = ten_tables().await;
+        let (Sites { east, west, .. }, before) = (&sites, sites.east.read());
+        promote(west).run(&sites, 0).await;
+        (0..10).for_each(|number| west.write(&west.directory(&format!("t{number}")), &[("f", "x\n")]));
+        for minutes in [1, DAY, DAY, DAY] {
+            sites.sync().await;
+            wait(minutes).await;
+        }
+        promote(east).run(&sites, 0).await;
+        for _ in 0..2 {
+            sites.sync().await;
+        }
+        let pinned = only(offered(&sites).await.into_iter().filter(|it| it["pinned"] == true).collect());
+        sites.run(restoring(pinned["completeAsOf"].as_str().unwrap(), &[], "rescue"), 0).await;
+        assert_eq!(west.beside("rescue").read(), before);
     })
 }
 
