@@ -89,6 +89,6 @@ impl Job<'_> {
                 Err(fault) => return Err((self.broken)(fault)),
             };
         }
-        Err((self.broken)(Kind::Changed.because(trouble.unwrap_or_default())))
+        Err((self.broken)(Kind::Changed.because(trouble.as_deref().unwrap_or("some tables stay unfinished"))))
     }
 }

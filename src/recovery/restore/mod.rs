@@ -45,15 +45,15 @@ impl Restore<'_> {
         planned.map_err(|fault| self.broken(fault))
     }
 
-    /// Gives the tables that the point names as unprotected, and whose metadata names files that it lacks. A restore
-    /// of everything reports them, and goes on without them.
+    /// Gives the tables that were unprotected at the point, and of which it has no whole version. A restore of
+    /// everything reports them, and goes on without them.
     pub async fn broken_at_the_time(&self) -> Result<Vec<String>> {
         let is_named = |label: &str| {
             self.point.unprotected.as_ref().is_some_and(|all| all.objects.iter().any(|it| it.name == label))
         };
         let mut broken = Vec::new();
         for object @ (entry, _) in self.selection.objects.iter().filter(|_| self.selection.is_whole) {
-            if is_named(&entry.label()) {
+            if is_named(&entry.label()) || entry.is_unconfirmed() {
                 let selection = &Selection { objects: vec![object.clone()], ..self.selection.clone() };
                 match (Restore { selection, ..*self }).plan(&Inventory::default(), None).await {
                     Err(fault) if matches!(fault.kind, Kind::Refused | Kind::Changed) => broken.push(entry.label()),

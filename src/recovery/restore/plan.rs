@@ -44,6 +44,9 @@ pub async fn plan(
     let plan = Plan { restore, archive, places: Places::new(restore.policy, &restore.source.home, trees) };
     let found = each(CONNECTIONS, &due, async |(entry, name)| {
         let read = async {
+            if entry.is_unconfirmed() {
+                return Err(Kind::Refused.because("it had not been replicated since a failover; choose another time"));
+            }
             let definitions = Definitions::of(archive, entry).await?;
             let original = definitions.object().await?;
             let change = plan.creation(entry, name, original.clone(), done)?;

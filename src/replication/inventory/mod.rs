@@ -231,6 +231,11 @@ impl InventoryEntry {
         self.primary.stamp == Stamp::default()
     }
 
+    /// Whether the standby's version is unknown, since the other site had lost or not finished it at a failover.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.standby.stamp == Stamp::default()
+    }
+
     pub fn most_held(&self) -> Totals {
         self.totals.max(self.peak.unwrap_or_default())
     }

@@ -175,3 +175,24 @@ fn damage_in_the_first_cycle_after_a_failover_is_pinned() {
         assert!(points.iter().any(|point| point["pinned"] == true), "{points:?}");
     })
 }
+
+#[test]
+fn a_table_that_the_promoted_site_had_lost_is_not_restored_from_a_point_before_its_return() {
+    simulate(async {
+        let sites = sites();
+        let Sites { east, west, .. } = &sites;
+        east.create_partitioned("lost", TableKind::Managed, &["1", "2"]);
+        east.create_table("sound", ROW);
+        sites.sync().await;
+        west.drop_table("lost");
+        force(west).run(&sites, 3).await;
+        fail(&sites, crate::fault::Kind::Refused, |it| it.subject.contains("lost"));
+        sites.run(Action::Sync, 3).await;
+        sites.network.clear_rules();
+        let time = moment().await;
+        assert_says(sites.run(restoring(&time, &["lost"], "one"), 1).await.message(), "had not been replicated");
+        let told = sites.run(restoring(&time, &[], "all"), 3).await;
+        assert_eq!(Vec::from_iter(told.unprotected().into_keys()), ["lost"]);
+        assert_eq!(east.beside("all").table_names(), ["sound"]);
+    })
+}
