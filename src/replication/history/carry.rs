@@ -1,6 +1,7 @@
 //! Brings the history that the primary made as the standby to the new standby, a little in each cycle.
 
 use super::stored::{change, open};
+use crate::clock;
 use crate::fault::{Outcomes, Result};
 use crate::replication::inventory::Inventory;
 use crate::replication::load::trash;
@@ -64,6 +65,8 @@ pub async fn carry(pair: &Pair, epoch: u64) -> Result<()> {
     if carrier.is_whole {
         change(to, |own| {
             own.carried_epoch = epoch;
+            // The points that waited for the other site's pins may have outlived what that site kept for them.
+            own.thin(clock::now(), pair.policy.trash_retention);
             Ok(())
         })
         .await?;

@@ -69,6 +69,23 @@ fn a_point_that_the_other_site_has_pinned_outlasts_a_failback() {
 }
 
 #[test]
+fn an_old_point_that_neither_site_has_pinned_expires_with_the_first_cycle_after_a_failback() {
+    simulate(async {
+        let (sites, _) = ten_tables().await;
+        let Sites { east, west, .. } = &sites;
+        promote(west).run(&sites, 0).await;
+        west.write(&west.directory("t0"), &[("f", "x\n")]);
+        for minutes in [1, DAY, DAY, DAY] {
+            sites.sync().await;
+            wait(minutes).await;
+        }
+        promote(east).run(&sites, 0).await;
+        sites.sync().await;
+        assert_eq!(sites.run(HISTORY, 0).await.json.get("warnings"), None);
+    })
+}
+
+#[test]
 fn one_table_that_is_overwritten_all_day_pins_nothing_and_nor_do_allowed_ones() {
     simulate(async {
         let (mut sites, _) = ten_tables().await;
