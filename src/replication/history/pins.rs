@@ -12,33 +12,38 @@ use std::collections::{BTreeMap, HashSet};
 
 /// Gives the point before that began. The last point of the `history` has the inventory `now`.
 pub async fn alarm(target: Target<'_>, history: &History, now: &Inventory) -> Result<Option<Timestamp>> {
-    let Some(before) = suspect(history) else { return Ok(None) };
     let is_known = history.points.last().is_some_and(|last| history.is_in_episode(last.read_until));
-    // What cannot be counted is taken for lost.
-    let is_lost =
-        is_known || lost(target, before, now).await.sound()?.ok().is_none_or(|lost| lost.is_most_of(before.guarded));
-    Ok(is_lost.then_some(before.complete_as_of))
+    for before in suspects(history) {
+        // What cannot be counted is taken for lost.
+        if is_known || lost(target, before, now).await.sound()?.ok().is_none_or(|lost| lost.is_most_of(before.guarded))
+        {
+            return Ok(Some(before.complete_as_of));
+        }
+    }
+    Ok(None)
+}
+
+/// An epoch's first point is made before the other site's points arrive, so it is judged when the second is.
+fn suspects(History { points, acknowledged, .. }: &History) -> Vec<&Point> {
+    let first = points.split_last().and_then(|(last, earlier)| {
+        (last.epoch > 1 && earlier.iter().filter(|point| point.epoch == last.epoch).count() == 1).then_some(earlier)
+    });
+    first.into_iter().chain([&points[..]]).filter_map(|points| suspect(points, *acknowledged)).collect()
 }
 
 /// It goes by the loads' counts, in which a file that is overwritten again and again counts each time.
-fn suspect(history: &History) -> Option<&Point> {
-    let last = history.points.last()?;
-    // An epoch's first point is made before the other site's points arrive, so its losses are judged with the second.
-    let is_second = last.epoch > 1 && history.points.iter().filter(|point| point.epoch == last.epoch).count() == 2;
-    if last.turnover.lost.files == 0 && !is_second {
-        return None;
-    }
+fn suspect(points: &[Point], acknowledged: Option<Timestamp>) -> Option<&Point> {
+    let last = points.last().filter(|last| last.turnover.lost.files > 0)?;
     let is_new = |point: &Point| {
         point.epoch == last.epoch
             && last.read_until.duration_since(point.read_until) < DAY
-            && Some(point.complete_as_of) > history.acknowledged
+            && Some(point.complete_as_of) > acknowledged
     };
-    let start = history.points.iter().position(is_new)?.max(1);
-    let first_loss = start + history.points[start..].iter().position(|point| point.turnover.lost.files > 0)?;
+    let start = points.iter().position(is_new)?.max(1);
+    let first_loss = start + points[start..].iter().position(|point| point.turnover.lost.files > 0)?;
     let mut lost = Volume::default();
-    history.points[first_loss..].iter().for_each(|point| lost += point.turnover.lost);
-    Some(&history.points[first_loss - 1])
-        .filter(|before| before.epoch + 1 >= last.epoch && lost.is_most_of(before.guarded))
+    points[first_loss..].iter().for_each(|point| lost += point.turnover.lost);
+    Some(&points[first_loss - 1]).filter(|before| before.epoch + 1 >= last.epoch && lost.is_most_of(before.guarded))
 }
 
 /// Counts the point's files that are no longer at the standby. One that has only moved still is.

@@ -164,15 +164,54 @@ fn files_that_a_failed_load_had_moved_to_the_trash_come_back() {
 #[test]
 fn damage_in_the_first_cycle_after_a_failover_is_pinned() {
     simulate(async {
+        for hours_between_cycles in [0, 25] {
+            let sites @ Sites { east, west, .. } = &sites();
+            east.create_table("t", &[("f", "a\n"), ("g", "b\n")]);
+            sites.sync().await;
+            promote(west).run(sites, 0).await;
+            west.write(&west.directory("t"), &[("f", "junk\n"), ("g", "more junk\n")]);
+            sites.sync().await;
+            wait(60 * hours_between_cycles).await;
+            sites.sync().await;
+            let points = offered(sites).await;
+            assert!(points.iter().any(|point| point["pinned"] == true), "{hours_between_cycles}: {points:?}");
+        }
+    })
+}
+
+/// Gives a time at which west, which was promoted without the table `lost`, had not replicated that table yet.
+async fn moment_after_a_loss(sites @ Sites { east, west, .. }: &Sites) -> String {
+    east.create_partitioned("lost", TableKind::Managed, &["1", "2"]);
+    east.create_table("sound", ROW);
+    sites.sync().await;
+    west.drop_table("lost");
+    force(west).run(sites, 3).await;
+    fail(sites, crate::fault::Kind::Refused, |it| it.subject.contains("lost"));
+    sites.run(Action::Sync, 3).await;
+    sites.network.clear_rules();
+    moment().await
+}
+
+#[test]
+fn a_point_before_the_return_of_a_lost_table_is_promoted_with_that_table_named() {
+    simulate(async {
+        let sites @ Sites { east, .. } = &sites();
+        let time = moment_after_a_loss(sites).await;
+        let told = force(east).as_of(&time).run(sites, 3).await;
+        assert_eq!(Vec::from_iter(told.unprotected().into_keys()), ["lost"]);
+        assert_eq!(east.rows("lost"), ["1", "2"]);
+    })
+}
+
+#[test]
+fn a_point_before_the_return_of_a_lost_table_is_not_promoted_once_that_table_is_replaced() {
+    simulate(async {
         let sites @ Sites { east, west, .. } = &sites();
-        east.create_table("t", &[("f", "a\n"), ("g", "b\n")]);
-        sites.sync().await;
-        promote(west).run(sites, 0).await;
-        west.write(&west.directory("t"), &[("f", "junk\n"), ("g", "more junk\n")]);
-        sites.sync().await;
-        sites.sync().await;
-        let points = offered(sites).await;
-        assert!(points.iter().any(|point| point["pinned"] == true), "{points:?}");
+        let time = moment_after_a_loss(sites).await;
+        west.create_partitioned("lost", TableKind::Managed, &["3"]);
+        sites.approve(&sites.sync_needing_approval().await).await;
+        let told = force(east).as_of(&time).run_changing_nothing(sites, 2).await;
+        assert_says(told.message(), "cannot be rebuilt whole, for lost");
     })
 }
 
@@ -180,16 +219,7 @@ fn damage_in_the_first_cycle_after_a_failover_is_pinned() {
 fn a_table_that_the_promoted_site_had_lost_is_not_restored_from_a_point_before_its_return() {
     simulate(async {
         let sites = sites();
-        let Sites { east, west, .. } = &sites;
-        east.create_partitioned("lost", TableKind::Managed, &["1", "2"]);
-        east.create_table("sound", ROW);
-        sites.sync().await;
-        west.drop_table("lost");
-        force(west).run(&sites, 3).await;
-        fail(&sites, crate::fault::Kind::Refused, |it| it.subject.contains("lost"));
-        sites.run(Action::Sync, 3).await;
-        sites.network.clear_rules();
-        let time = moment().await;
+        let (east, time) = (&sites.east, moment_after_a_loss(&sites).await);
         assert_says(sites.run(restoring(&time, &["lost"], "one"), 1).await.message(), "had not been replicated");
         let told = sites.run(restoring(&time, &[], "all"), 3).await;
         assert_eq!(Vec::from_iter(told.unprotected().into_keys()), ["lost"]);
