@@ -53,7 +53,9 @@ impl Restore<'_> {
         };
         let mut broken = Vec::new();
         for object @ (entry, _) in self.selection.objects.iter().filter(|_| self.selection.is_whole) {
-            if is_named(&entry.label()) || entry.is_unconfirmed() {
+            if entry.is_unconfirmed() {
+                broken.push(entry.label());
+            } else if is_named(&entry.label()) {
                 let selection = &Selection { objects: vec![object.clone()], ..self.selection.clone() };
                 match (Restore { selection, ..*self }).plan(&Inventory::default(), None).await {
                     Err(fault) if matches!(fault.kind, Kind::Refused | Kind::Changed) => broken.push(entry.label()),
