@@ -42,7 +42,7 @@ def time_failover(pair: Pair, policy: Applied, name: str, site: str) -> None:
 
 def main() -> None:
     if "LAB_INSIDE" not in os.environ:
-        raise SystemExit("this benchmark needs the lab's Kubernetes node, which needs root and cgroup v1")
+        raise SystemExit("this benchmark needs the lab's Kubernetes node: the message above says why none started")
     with ExitStack() as stack:
         lab = Lab()
         stack.callback(lab.close)

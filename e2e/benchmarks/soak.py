@@ -57,7 +57,7 @@ def disturb(minute: int, policy: Applied, east: Site, west: Site) -> str:
 
 def main(servers: tuple[Server, Server], _rounds: int, _peers: bool) -> None:
     if "LAB_INSIDE" not in os.environ:
-        raise SystemExit("this benchmark needs the lab's Kubernetes node, which needs root and cgroup v1")
+        raise SystemExit("this benchmark needs the lab's Kubernetes node: the message above says why none started")
     pair, chance, number = new_pair(servers), random.Random(1), 0
     east, west = pair.east, pair.west
     east.create_table("t", partitioned_by=["p"])
