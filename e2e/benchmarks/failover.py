@@ -1,6 +1,5 @@
 """Times planned failovers of a caught-up database, from `kubectl apply` to Completed."""
 
-import os
 import secrets
 import time
 from contextlib import ExitStack
@@ -8,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.node import require_node
 from cluster.install import Operator
 from cluster.kube import Applied, Namespace, condition
 from harness.lab import Lab
@@ -41,8 +41,7 @@ def time_failover(pair: Pair, policy: Applied, name: str, site: str) -> None:
 
 
 def main() -> None:
-    if "LAB_INSIDE" not in os.environ:
-        raise SystemExit("this benchmark needs the lab's Kubernetes node: the message above says why none started")
+    require_node()
     with ExitStack() as stack:
         lab = Lab()
         stack.callback(lab.close)

@@ -1,12 +1,12 @@
 """Continuous mode in a pod for 20 minutes under writes, while its pod, a metastore and S3 are each killed."""
 
-import os
 import random
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.node import require_node
 from benchmarks.servers import new_pair
 from cluster.install import Operator
 from cluster.kube import Applied, Namespace, kill, ready, resident_mib
@@ -56,8 +56,7 @@ def disturb(minute: int, policy: Applied, east: Site, west: Site) -> str:
 
 
 def main(servers: tuple[Server, Server], _rounds: int, _peers: bool) -> None:
-    if "LAB_INSIDE" not in os.environ:
-        raise SystemExit("this benchmark needs the lab's Kubernetes node: the message above says why none started")
+    require_node()
     pair, chance, number = new_pair(servers), random.Random(1), 0
     east, west = pair.east, pair.west
     east.create_table("t", partitioned_by=["p"])
